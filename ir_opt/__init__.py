@@ -37,24 +37,24 @@ from ir_opt.ir.types import (
 from ir_opt.ir.values import Value
 
 if TYPE_CHECKING:
-    from ir_opt.dialects.declarations import load_ops
-    from ir_opt.dialects.registration import register_op
+    from ir_opt.dialects.user.declarations import load_ops
+    from ir_opt.dialects.user.registration import register_op
     from ir_opt.ir.cloning import IRMapping
-    from ir_opt.ir.equivalence import structurally_equal
-    from ir_opt.ir.patterns import PatternRewriter
     from ir_opt.ir.rewriter import Listener, Rewriter
     from ir_opt.passes.base import Pass, PassContext
     from ir_opt.passes.manager import PassManager
     from ir_opt.passes.registry import register_pass
     from ir_opt.plugins import load_plugins
+    from ir_opt.rewrite.equivalence import structurally_equal
+    from ir_opt.rewrite.patterns import PatternRewriter
 else:
     # These are imported on first use, since a run of the command line needs few of them.
     _HOMES = {
-        "load_ops": "dialects.declarations",
-        "register_op": "dialects.registration",
+        "load_ops": "dialects.user.declarations",
+        "register_op": "dialects.user.registration",
         "IRMapping": "ir.cloning",
-        "structurally_equal": "ir.equivalence",
-        "PatternRewriter": "ir.patterns",
+        "structurally_equal": "rewrite.equivalence",
+        "PatternRewriter": "rewrite.patterns",
         "Listener": "ir.rewriter",
         "Rewriter": "ir.rewriter",
         "Pass": "passes.base",

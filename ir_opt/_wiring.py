@@ -6,7 +6,6 @@ the command line has turned the collector off and can end quietly on Ctrl-C.
 
 from ir_opt import dialects
 from ir_opt.ir import hooks
-from ir_opt.ir.builder import instantiate
 from ir_opt.ir.locations import Aliases
 from ir_opt.ir.module import Module
 from ir_opt.ir.operation import Operation
@@ -33,21 +32,8 @@ def _to_text(top: Module | Operation) -> str:
     return to_text(top)
 
 
-def _spell_out(op: Operation) -> tuple[Module, Operation]:
-    """Only the generic printer knows those regions, so this reads back what it prints."""
-    from ir_opt.syntax.printer import PrintOptions, print_pieces
-
-    holder = Operation.create("scratch.holder", regions=1, ip=False)
-    block = holder.regions[0].blocks.append(*op.prototype.operand_types)
-    block.append(instantiate(op.prototype, block.arguments))
-    module = _parse_module("".join(print_pieces(holder, PrintOptions(generic=True))), "<generic form>", {})
-    holder.erase()
-    return module, module.body.operations[0].regions[0].blocks[0].operations[0]
-
-
 def connect() -> None:
     hooks.load_dialect = dialects.load
     hooks.parse_module = _parse_module
     hooks.parse_term = _parse_term
-    hooks.spell_out = _spell_out
     hooks.to_text = _to_text

@@ -72,7 +72,7 @@ class Driver:
         settings = self.settings
         start = time.perf_counter()
         for path in settings.load_ops:
-            from ir_opt.dialects.declarations import load_ops
+            from ir_opt.dialects.user.declarations import load_ops
 
             load_ops(path)
         if settings.input_file == "-" and os.isatty(0):

@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from ir_opt.analysis.profile import FunctionProfile, profile
+from ir_opt.analysis.peak.profile import FunctionProfile, profile
 from ir_opt.cli.files import atomic_output, write_pieces
 from ir_opt.cli.terminal import Terminal
 from ir_opt.ir.diagnostics import MLIRError

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ir_opt.dialects import flow
-from ir_opt.dialects.meanings import (
+from ir_opt.dialects.support import flow
+from ir_opt.dialects.support.meanings import (
     BARRIER,
     KEEPS,
     REFERS,
     mentions,
 )
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.attributes import IntegerArrayAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Asynchronous

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ir_opt.dialects import evaluation, flow
-from ir_opt.dialects.dma import DMA_START, DMA_WAIT
-from ir_opt.dialects.table import PURE, Dialect, entry_arguments, types_match
+from ir_opt.dialects.support import evaluation, flow
+from ir_opt.dialects.support.dma import DMA_START, DMA_WAIT
+from ir_opt.dialects.support.table import PURE, Dialect, entry_arguments, types_match
 from ir_opt.ir.affine import AffineAttr, AffineMapAttr, IntegerSetAttr, affine_atom
 from ir_opt.ir.attributes import IntegerAttr
 from ir_opt.ir.definitions import Trait

@@ -1,7 +1,7 @@
 """The amdgpu dialect."""
 
-from ir_opt.dialects.meanings import ACCESSES, BARRIER, KEEPS, READS
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.meanings import ACCESSES, BARRIER, KEEPS, READS
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.interfaces import Effects
 
 meaning = Dialect("amdgpu").meaning

@@ -1,7 +1,7 @@
 """The amx dialect."""
 
-from ir_opt.dialects.meanings import ACCESSES, READS
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.meanings import ACCESSES, READS
+from ir_opt.dialects.support.table import PURE, Dialect
 
 meaning = Dialect("amx").meaning
 

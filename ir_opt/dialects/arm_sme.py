@@ -1,7 +1,7 @@
 """The ops of the arm_sme dialect that take memrefs."""
 
-from ir_opt.dialects.meanings import ACCESSES, READS
-from ir_opt.dialects.table import Dialect
+from ir_opt.dialects.support.meanings import ACCESSES, READS
+from ir_opt.dialects.support.table import Dialect
 
 meaning = Dialect("arm_sme").meaning
 

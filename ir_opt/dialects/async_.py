@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ir_opt.dialects.meanings import FUNCTION, KEEPS, RETURN
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.meanings import FUNCTION, KEEPS, RETURN
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.interfaces import Asynchronous, Call, Effects, JoinsGroup, Wait

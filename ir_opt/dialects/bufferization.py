@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ir_opt.dialects.evaluation import SAME_SHAPE
-from ir_opt.dialects.table import Dialect
+from ir_opt.dialects.support.evaluation import SAME_SHAPE
+from ir_opt.dialects.support.table import Dialect
 from ir_opt.ir.attributes import IntegerArrayAttr
 from ir_opt.ir.builder import build
 from ir_opt.ir.interfaces import Allocation, ConditionalFree, Effects

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ir_opt.dialects.flow import verify_no_arguments
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.flow import verify_no_arguments
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Effects
 from ir_opt.ir.operation import Operation

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import count
 
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.attributes import Attribute, ElementsAttr, IntegerArrayAttr, StringAttr
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.evaluation import TwoWay
 from ir_opt.ir.interfaces import Branch, Selector
+from ir_opt.ir.interfaces.evaluation import TwoWay
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.term import Term

@@ -1,6 +1,6 @@
 """The complex dialect."""
 
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, Dialect
 
 meaning = Dialect("complex").meaning
 

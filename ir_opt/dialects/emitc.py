@@ -1,7 +1,7 @@
 """The emitc dialect, whose ops stand for C that may do anything with a pointer."""
 
-from ir_opt.dialects.meanings import FUNCTION, KEEPING_BARRIER, KEEPS, MODULE, RETURN
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.meanings import FUNCTION, KEEPING_BARRIER, KEEPS, MODULE, RETURN
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.interfaces import Call
 
 meaning = Dialect("emitc").meaning

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from ir_opt.dialects.table import PURE, Dialect, types_match
+from ir_opt.dialects.support.table import PURE, Dialect, types_match
 from ir_opt.ir.attributes import ArrayAttr, DictionaryAttr, StringAttr, SymbolRefAttr, TypeAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import MLIRError

@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from ir_opt.dialects import evaluation, flow
-from ir_opt.dialects.meanings import ACCESSES, BARRIER, FUNCTION, KEEPS, MODULE, READS, RETURN
-from ir_opt.dialects.memref_checks import allocation as check_allocation
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.memref.checks import allocation as check_allocation
+from ir_opt.dialects.support import evaluation, flow
+from ir_opt.dialects.support.meanings import ACCESSES, BARRIER, FUNCTION, KEEPS, MODULE, READS, RETURN
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.attributes import IntegerArrayAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Allocation, Asynchronous, Call, Effects, Wait

@@ -1,6 +1,6 @@
 """The index dialect."""
 
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, Dialect
 
 meaning = Dialect("index").meaning
 

@@ -1,7 +1,7 @@
 """The llvm dialect. Its results may alias any operand, since no operand is a memref."""
 
-from ir_opt.dialects.meanings import ACCESSES, BARRIER, FUNCTION, KEEPING_BARRIER, KEEPS, READS, RETURN
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.meanings import ACCESSES, BARRIER, FUNCTION, KEEPING_BARRIER, KEEPS, READS, RETURN
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Call, Effects
 

@@ -1,7 +1,7 @@
 """The math dialect."""
 
 from ir_opt.dialects.arith import FASTMATH
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, Dialect
 
 op, meaning = Dialect("math").op, Dialect("math").meaning
 

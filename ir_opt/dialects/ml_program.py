@@ -1,7 +1,7 @@
 """The ml_program dialect."""
 
-from ir_opt.dialects.meanings import FUNCTION, KEEPS, RETURN
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.meanings import FUNCTION, KEEPS, RETURN
+from ir_opt.dialects.support.table import PURE, Dialect
 
 meaning = Dialect("ml_program").meaning
 

@@ -1,7 +1,7 @@
 """The mpi dialect."""
 
-from ir_opt.dialects.meanings import ACCESSES, BARRIER, READS
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.meanings import ACCESSES, BARRIER, READS
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.interfaces import Asynchronous, Wait
 
 meaning = Dialect("mpi").meaning

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ir_opt.dialects.meanings import (
+from ir_opt.dialects.support.meanings import (
     ACCESSES,
     BARRIER,
     KEEPS,
     READS,
     mentions,
 )
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.interfaces import Asynchronous, Wait
 from ir_opt.ir.operation import Operation
 

@@ -1,7 +1,7 @@
 """The nvvm dialect."""
 
-from ir_opt.dialects.meanings import ACCESSES, KEEPING_BARRIER, READS
-from ir_opt.dialects.table import Dialect
+from ir_opt.dialects.support.meanings import ACCESSES, KEEPING_BARRIER, READS
+from ir_opt.dialects.support.table import Dialect
 
 meaning = Dialect("nvvm").meaning
 

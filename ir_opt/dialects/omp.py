@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from ir_opt.dialects import flow
-from ir_opt.dialects.meanings import (
+from ir_opt.dialects.support import flow
+from ir_opt.dialects.support.meanings import (
     BARRIER,
     KEEPING_BARRIER,
     KEEPS,
     REFERS,
     mentions,
 )
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Asynchronous, Wait
 from ir_opt.ir.operation import Operation

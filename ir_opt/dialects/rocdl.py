@@ -1,7 +1,7 @@
 """The rocdl dialect."""
 
-from ir_opt.dialects.meanings import KEEPING_BARRIER
-from ir_opt.dialects.table import Dialect
+from ir_opt.dialects.support.meanings import KEEPING_BARRIER
+from ir_opt.dialects.support.table import Dialect
 
 meaning = Dialect("rocdl").meaning
 

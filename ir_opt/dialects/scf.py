@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 
-from ir_opt.dialects import evaluation, flow
-from ir_opt.dialects.table import PURE, Dialect, entry_arguments, exits, types_match
+from ir_opt.dialects.support import evaluation, flow
+from ir_opt.dialects.support.table import PURE, Dialect, entry_arguments, exits, types_match
 from ir_opt.ir.attributes import UNIT, IntegerArrayAttr
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.evaluation import TwoWay
 from ir_opt.ir.interfaces import RegionFlow, Repetition
+from ir_opt.ir.interfaces.evaluation import TwoWay
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Hole
 from ir_opt.ir.types import INDEX, FunctionType

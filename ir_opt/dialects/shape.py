@@ -1,7 +1,7 @@
 """The functions of the shape dialect, and its ops that take memrefs."""
 
-from ir_opt.dialects.meanings import FUNCTION, MODULE, RETURN
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.meanings import FUNCTION, MODULE, RETURN
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.definitions import Trait
 
 meaning = Dialect("shape").meaning

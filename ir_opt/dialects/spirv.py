@@ -1,7 +1,7 @@
 """The spirv dialect."""
 
-from ir_opt.dialects.meanings import BARRIER, FUNCTION, KEEPS, READS, RETURN
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.meanings import BARRIER, FUNCTION, KEEPS, READS, RETURN
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Call, Effects
 

@@ -1,7 +1,7 @@
 """The tensor dialect. A tensor may stand for a buffer, which bufferization then updates in place."""
 
-from ir_opt.dialects.meanings import ACCESSES, READS
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.meanings import ACCESSES, READS
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.definitions import Trait
 
 meaning = Dialect("tensor").meaning

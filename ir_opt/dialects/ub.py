@@ -1,6 +1,6 @@
 """The ub dialect."""
 
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.definitions import Trait
 
 meaning = Dialect("ub").meaning

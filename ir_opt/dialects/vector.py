@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ir_opt.dialects.meanings import (
+from ir_opt.dialects.support.meanings import (
     REFERS,
 )
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Effects
 from ir_opt.ir.operation import Operation

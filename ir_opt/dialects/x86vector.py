@@ -1,7 +1,7 @@
 """The ops of the x86vector dialect that take memrefs."""
 
-from ir_opt.dialects.meanings import READS
-from ir_opt.dialects.table import Dialect
+from ir_opt.dialects.support.meanings import READS
+from ir_opt.dialects.support.table import Dialect
 
 meaning = Dialect("x86vector").meaning
 

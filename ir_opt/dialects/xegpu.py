@@ -1,7 +1,7 @@
 """The xegpu dialect."""
 
-from ir_opt.dialects.meanings import ACCESSES, BARRIER, READS, REFERS
-from ir_opt.dialects.table import PURE, Dialect
+from ir_opt.dialects.support.meanings import ACCESSES, BARRIER, READS, REFERS
+from ir_opt.dialects.support.table import PURE, Dialect
 
 meaning = Dialect("xegpu").meaning
 

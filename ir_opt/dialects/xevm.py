@@ -1,7 +1,7 @@
 """The ops of the xevm dialect that touch memory."""
 
-from ir_opt.dialects.meanings import ACCESSES, BARRIER, READS
-from ir_opt.dialects.table import Dialect
+from ir_opt.dialects.support.meanings import ACCESSES, BARRIER, READS
+from ir_opt.dialects.support.table import Dialect
 
 meaning = Dialect("xevm").meaning
 

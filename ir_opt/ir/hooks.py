@@ -17,5 +17,3 @@ parse_module: Callable[[str | bytes, str, Aliases], Module]
 parse_term: Callable[[str, str], Term]
 """Takes the name of a grammar rule, and text."""
 to_text: Callable[[Module | Operation], str]
-spell_out: Callable[[Operation], tuple[Module, Operation]]
-"""For an op with no regions: a scratch module, and in it a copy that has the regions its format leaves out."""

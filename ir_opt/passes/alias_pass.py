@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ir_opt.analysis.aliases import AliasGraph
-from ir_opt.analysis.calls import CallSummaries
-from ir_opt.analysis.layout import Layout
+from ir_opt.analysis.alias.graph import AliasGraph
+from ir_opt.analysis.alias.summaries import CallSummaries
+from ir_opt.analysis.flow.order import ProgramOrder
 from ir_opt.ir.operation import Operation
 from ir_opt.passes.base import Pass, PassContext
 
@@ -21,7 +21,7 @@ class AliasPass(Pass):
         if CallSummaries not in context.cache:
             context.cache[CallSummaries] = CallSummaries(self.conservative)
         summaries: CallSummaries = context.cache[CallSummaries]
-        return summaries.aliases(Layout(function))
+        return summaries.aliases(ProgramOrder(function))
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.patterns import PatternRewriter
 from ir_opt.passes.base import Pass, PassContext
+from ir_opt.rewrite.patterns import PatternRewriter
 
 
 @dataclass(frozen=True)

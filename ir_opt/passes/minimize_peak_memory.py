@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from ir_opt.ir.operation import Operation
 from ir_opt.passes.alias_pass import AliasPass
 from ir_opt.passes.base import PassContext
-from ir_opt.passes.optimize_allocation_liveness import OptimizeAllocationLiveness
-from ir_opt.passes.rematerialize_fills import RematerializeFills
-from ir_opt.passes.reuse_buffers_in_place import ReuseBuffersInPlace
-from ir_opt.passes.sink_allocations import SinkAllocations
-from ir_opt.passes.split_buffer_lifetimes import SplitBufferLifetimes
+from ir_opt.passes.frees.move import OptimizeAllocationLiveness
+from ir_opt.passes.reuse.in_place import ReuseBuffersInPlace
+from ir_opt.passes.reuse.refill import RematerializeFills
+from ir_opt.passes.reuse.sink import SinkAllocations
+from ir_opt.passes.reuse.split import SplitBufferLifetimes
 
 
 @dataclass(frozen=True)

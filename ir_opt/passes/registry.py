@@ -13,15 +13,15 @@ from ir_opt.passes.base import Pass
 P = TypeVar("P", bound=Pass)
 
 PASSES: dict[str, str | type[Pass]] = {
-    "optimize-allocation-liveness": "optimize_allocation_liveness:OptimizeAllocationLiveness",
-    "sink-allocations": "sink_allocations:SinkAllocations",
-    "split-buffer-lifetimes": "split_buffer_lifetimes:SplitBufferLifetimes",
-    "rematerialize-fills": "rematerialize_fills:RematerializeFills",
-    "reuse-buffers-in-place": "reuse_buffers_in_place:ReuseBuffersInPlace",
+    "optimize-allocation-liveness": "frees.move:OptimizeAllocationLiveness",
+    "sink-allocations": "reuse.sink:SinkAllocations",
+    "split-buffer-lifetimes": "reuse.split:SplitBufferLifetimes",
+    "rematerialize-fills": "reuse.refill:RematerializeFills",
+    "reuse-buffers-in-place": "reuse.in_place:ReuseBuffersInPlace",
     "minimize-peak-memory": "minimize_peak_memory:MinimizePeakMemory",
-    "buffer-hoisting": "buffer_hoisting:BufferHoisting",
-    "buffer-loop-hoisting": "buffer_hoisting:BufferLoopHoisting",
-    "promote-buffers-to-stack": "promote_buffers_to_stack:PromoteBuffersToStack",
+    "buffer-hoisting": "placement.hoist:BufferHoisting",
+    "buffer-loop-hoisting": "placement.hoist:BufferLoopHoisting",
+    "promote-buffers-to-stack": "placement.promote:PromoteBuffersToStack",
     "apply-patterns": "apply_patterns:ApplyPatterns",
 }
 

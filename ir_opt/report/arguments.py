@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ir_opt.analysis.functions import describe
-from ir_opt.analysis.profile import qualified_name
-from ir_opt.analysis.sizes import parameters
+from ir_opt.analysis.peak.profile import qualified_name
+from ir_opt.analysis.peak.sizes import parameters
 from ir_opt.ir.diagnostics import MLIRError
-from ir_opt.ir.evaluation import Array, Known
+from ir_opt.ir.interfaces.evaluation import Array, StaticValue
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import UNKNOWN, IndexType, IntegerType, MemRefType, Type
 
@@ -35,7 +35,7 @@ class ArgumentShapes:
         self._unused = {given.text: "no function with a body has that name" for given in self._given}
         self._explained: set[str] = set()
 
-    def of(self, function: Operation) -> Sequence[Known]:
+    def of(self, function: Operation) -> Sequence[StaticValue]:
         names = {describe(function), qualified_name(function)} if self._given else set()
         fitting = []
         for text, name, entries in self._given:
@@ -62,13 +62,13 @@ def _parse(text: str) -> _Given:
     return _Given(text, "@" + name.removeprefix("@") if equals else None, entries)
 
 
-def _fit(entries: Sequence[str], types: Sequence[Type]) -> list[Known]:
+def _fit(entries: Sequence[str], types: Sequence[Type]) -> list[StaticValue]:
     if len(entries) > len(types):
         raise _Misfit(f"has {len(types)} argument{'s' * (len(types) != 1)}")
     return [_fit_one(entry, type, number) for number, (entry, type) in enumerate(zip(entries, types, strict=False))]
 
 
-def _fit_one(entry: str, type: Type, number: int) -> Known:
+def _fit_one(entry: str, type: Type, number: int) -> StaticValue:
     if entry == "_":
         return None
     sizes = tuple(None if size == "?" else int(size) for size in entry.split("x"))

@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ir_opt.analysis.profile import FunctionProfile, SpaceProfile
+from ir_opt.analysis.peak.profile import FunctionProfile, SpaceProfile
 
 _NOTHING = SpaceProfile(0, False, None, 0, None, 0, [], [], [(0, 0)])
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from ir_opt.analysis.profile import Buffer, Frame, Place
+from ir_opt.analysis.peak.profile import Buffer, Frame, Place
 from ir_opt.report.comparison import Comparison, Side
 
 VERSION = 1
@@ -40,7 +40,7 @@ def _side(side: Side) -> _Object:
         "allocation_count": profile.allocations,
         "op_count": side.op_count,
         "buffers": [_buffer(buffer) for buffer in profile.buffers],
-        "caveats": [{"message": reason, "op": _place(place)} for place, reason in profile.doubts],
+        "caveats": [{"message": reason, "op": _place(place)} for place, reason in profile.caveats],
         "timeline": profile.timeline,
     }
 

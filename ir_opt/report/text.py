@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ir_opt.analysis.profile import Buffer, Frame, Place, SpaceProfile
-from ir_opt.analysis.profile_ledger import Kind
+from ir_opt.analysis.peak.ledger import Kind
+from ir_opt.analysis.peak.profile import Buffer, Frame, Place, SpaceProfile
 from ir_opt.report.comparison import Comparison, Side
 from ir_opt.report.wording import bound_text, plain, shortened, size_text, title
 
@@ -57,12 +57,12 @@ def _caveats(profile: SpaceProfile, when: str) -> Iterator[str]:
         yield ""
         yield f"Of unknown size{when}, and so not counted (see --arg-shapes):"
         yield from _buffers([buffer._replace(count_at_peak=1) for buffer in unknown])
-    if profile.doubts:
+    if profile.caveats:
         yield ""
         yield f"The peak{when} may be higher:"
-        yield from (f"  {plain(reason)}{_at(place.location)}" for place, reason in profile.doubts[:_MOST_ROWS])
-        if len(profile.doubts) > _MOST_ROWS:
-            yield f"  and {len(profile.doubts) - _MOST_ROWS} more"
+        yield from (f"  {plain(reason)}{_at(place.location)}" for place, reason in profile.caveats[:_MOST_ROWS])
+        if len(profile.caveats) > _MOST_ROWS:
+            yield f"  and {len(profile.caveats) - _MOST_ROWS} more"
 
 
 def _buffers(buffers: Sequence[Buffer]) -> Iterator[str]:

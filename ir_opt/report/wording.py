@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ir_opt.analysis.profile import SpaceProfile
+from ir_opt.analysis.peak.profile import SpaceProfile
 
 _UNITS = "B KiB MiB GiB TiB PiB EiB".split()
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from ir_opt import Module
-from ir_opt.analysis.layout import Layout
+from ir_opt.analysis.flow.order import ProgramOrder
 
 
 def random_function(rng):
@@ -37,8 +37,8 @@ def test_blocks_of_a_trace_run_in_turn_and_enclose_what_runs_between(seed):
     rng, pairs = random.Random(seed), 0
     for _ in range(100):
         function = random_function(rng)
-        layout, entry = Layout(function), function.regions[0].blocks[0]
-        for trace in {tuple(layout.trace(block)) for block in layout.starts}:
+        order, entry = ProgramOrder(function), function.regions[0].blocks[0]
+        for trace in {tuple(order.trace(block)) for block in order.starts}:
             for a, b in pairwise(trace):
                 pairs += 1
                 between = reached(a, avoiding=b)
@@ -46,5 +46,5 @@ def test_blocks_of_a_trace_run_in_turn_and_enclose_what_runs_between(seed):
                 assert b not in reached(b, avoiding=a), "the second can repeat without the first"
                 assert all(block.successors for block in between), "the second can be skipped"
                 assert a is entry or b not in reached(entry, avoiding=a), "the first can be skipped"
-                assert all(layout.starts[a] < layout.starts[block] < layout.starts[b] for block in between)
+                assert all(order.starts[a] < order.starts[block] < order.starts[b] for block in between)
     assert pairs > 50

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from ir_opt import MLIRError, Module
-from ir_opt.dialects.declaration_file import OP_KEYS
-from ir_opt.dialects.declarations import load_ops
+from ir_opt.dialects.user.declaration_file import OP_KEYS
+from ir_opt.dialects.user.declarations import load_ops
 from ir_opt.ir import definitions
 from ir_opt.ir.interfaces import Allocation, RegionFlow, Repetition
 
@@ -142,7 +142,7 @@ def test_declaration_reaches_ir_that_is_already_parsed(tmp_path):
     (tmp_path / "ops.toml").write_text('[ops."acme.*"]\nkeeps = [3]')
     script = f"""
 from ir_opt import Module
-from ir_opt.dialects.declarations import load_ops
+from ir_opt.dialects.user.declarations import load_ops
 module = Module.parse({PROGRAM!r})
 load_ops("ops.toml")
 module.operation.verify()

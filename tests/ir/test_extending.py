@@ -176,4 +176,4 @@ def test_importing_the_package_loads_no_dialect_and_no_pass():
     code = "import sys, ir_opt; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "ir_opt.ir.interfaces" in loaded
-    assert not [name for name in loaded if name.startswith(("ir_opt.dialects.", "ir_opt.passes", "ir_opt.ir.patterns"))]
+    assert not [name for name in loaded if name.startswith(("ir_opt.dialects.", "ir_opt.passes", "ir_opt.rewrite"))]

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from ir_opt import Module
-from ir_opt.analysis.profile import profile
+from ir_opt.analysis.peak.profile import profile
 from ir_opt.report.arguments import ArgumentShapes
 
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from ir_opt import Module
-from ir_opt.analysis.profile import profile
+from ir_opt.analysis.peak.profile import profile
 
 
 def function(lines):

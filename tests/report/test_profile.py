@@ -154,7 +154,7 @@ def test_peak(measure, name):
 def test_a_leak_in_a_loop_of_unknown_length_makes_a_lower_bound(measure, name):
     found = measure(LEAKS[name])
     assert found.is_lower_bound
-    assert [reason for _, reason in found.doubts] == ["each turn of this loop leaves 10 bytes allocated"]
+    assert [reason for _, reason in found.caveats] == ["each turn of this loop leaves 10 bytes allocated"]
 
 
 def test_intervals(measure):
@@ -222,7 +222,7 @@ def test_recursion_makes_a_lower_bound_of_every_caller(profiles):
 
 def test_an_indirect_call_makes_a_lower_bound(profiles):
     found = profiles("func.func @f(%g: () -> ()) { %a = new 1  call_indirect %g() : () -> ()  return }")
-    assert [reason for _, reason in found["@f"].spaces[None].doubts] == ["the callee is not known"]
+    assert [reason for _, reason in found["@f"].spaces[None].caveats] == ["the callee is not known"]
 
 
 def test_each_memory_space_has_its_own_worst_path(profiles):

@@ -3,7 +3,7 @@
 import pytest
 
 from ir_opt import MLIRError, Module
-from ir_opt.analysis.profile import profile
+from ir_opt.analysis.peak.profile import profile
 from ir_opt.report.arguments import ArgumentShapes
 
 MATRIX = "%m = memref.alloc(%n, %c10) : memref<?x?xi8>\n"

@@ -1,0 +1,1 @@
+"""Which values may be the same buffer."""

@@ -1,0 +1,1 @@
+"""How control and values pass through a function."""

@@ -1,0 +1,1 @@
+"""When a buffer is needed, and who frees it."""

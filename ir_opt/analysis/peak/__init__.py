@@ -1,0 +1,1 @@
+"""How many bytes are alive at each op: the profile behind the report."""

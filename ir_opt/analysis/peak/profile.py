@@ -1,0 +1,133 @@
+"""A snapshot of how much memory each function holds, as plain data that outlives any change to the IR."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from ir_opt.analysis.functions import describe, functions
+from ir_opt.analysis.peak.ledger import Kind, Site
+from ir_opt.analysis.peak.outline import Outline
+from ir_opt.analysis.peak.path import Usage, space_of
+from ir_opt.analysis.peak.sizes import Invocation, Sizes
+from ir_opt.analysis.peak.walk import usage_of
+from ir_opt.ir.interfaces.evaluation import StaticValue
+from ir_opt.ir.limits import room_to_recurse
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.symbols import SymbolTables
+
+Frame = tuple[str, int, int]
+"""A file, line and column."""
+
+_MOST_FRAMES = 16
+
+
+class Place(NamedTuple):
+    op: str
+    position: int
+    """Among the function's ops in running order, from 0."""
+    location: tuple[Frame, ...]
+    """The frames of the op's `loc`, innermost first, or else where the op was read."""
+
+
+class Buffer(NamedTuple):
+    name: str
+    type: str | None
+    kind: Kind
+    size: int | None
+    origin: Place
+    end: int
+    """The last position at which it may be alive."""
+    count_at_peak: int
+    """More than 1 for a buffer that a loop carries or leaks."""
+
+
+class SpaceProfile(NamedTuple):
+    peak: int
+    is_lower_bound: bool
+    peak_place: Place | None
+    floor: int
+    floor_place: Place | None
+    allocations: int
+    buffers: list[Buffer]
+    caveats: list[tuple[Place, str]]
+    """Why the peak may be higher, other than a buffer of unknown size."""
+    timeline: list[tuple[int, int]]
+    """Each position at which the live bytes change, and their number from there on."""
+
+
+class FunctionProfile(NamedTuple):
+    name: str
+    location: tuple[Frame, ...]
+    op_count: int
+    spaces: dict[str | None, SpaceProfile]
+    """The default memory space is None."""
+
+
+def profile(root: Operation, arguments_of: Callable[[Operation], Sequence[StaticValue]]) -> list[FunctionProfile]:
+    """Of each function under `root`, given what is known of its leading arguments."""
+    bodies, symbols = dict.fromkeys(functions(root)), SymbolTables()
+    with room_to_recurse():
+        outlines = {function: Outline(function, symbols, bodies) for function in bodies}
+        sizes = Sizes(outlines)
+        invocations = [sizes.invoke(function, arguments_of(function)) for function in bodies]
+        spaces: dict[Invocation, dict[str | None, SpaceProfile]] = {invocation: {} for invocation in invocations}
+        for space in _spaces_in(outlines.values()):
+            usages: dict[Invocation, Usage] = {}
+            for invocation in sizes.finished.values():
+                usage = usages[invocation] = usage_of(invocation, space, usages)
+                if invocation in spaces and (usage.sites or usage.caveats):
+                    spaces[invocation][space] = _space_profile(usage)
+    return [
+        FunctionProfile(qualified_name(function), _location(function), len(outline.position), found)
+        for (function, outline), found in zip(outlines.items(), spaces.values(), strict=True)
+    ]
+
+
+def qualified_name(function: Operation) -> str:
+    """`@module::@function`"""
+    scopes = [op for op in function.ancestors() if op is function or (op.parent and op.symbol_name is not None)]
+    return "::".join(describe(op) for op in reversed(scopes))
+
+
+def _spaces_in(outlines: Iterable[Outline]) -> list[str | None]:
+    new = (buffer for outline in outlines for op in outline.position for buffer in outline.new_buffers(op))
+    return sorted({space_of(buffer) for buffer in new}, key=lambda space: space or "")
+
+
+def _space_profile(usage: Usage) -> SpaceProfile:
+    levels, at_peak = usage.levels, Counter[Site]()
+    for held in usage.at_peak:
+        at_peak[held.site] += held.count
+
+    def place(op: Operation) -> Place:
+        return Place(op.name, usage.outline.position.get(op, 0), _location(op))
+
+    def buffer(site: Site) -> Buffer:
+        name, type = (site.value.name or "%?", str(site.value.type)) if site.value else (None, None)
+        name = name or describe(usage.outline.callees[site.op])
+        end = len(levels) - 1 if site.end is None else site.end
+        return Buffer(name, type, site.kind, site.size, place(site.op), end, at_peak[site])
+
+    sites = sorted(usage.sites.values(), key=lambda site: site.start)
+    return SpaceProfile(
+        peak=usage.peak,
+        is_lower_bound=usage.is_lower_bound,
+        peak_place=place(usage.peak_op) if usage.peak_op else None,
+        floor=usage.floor,
+        floor_place=place(usage.floor_op) if usage.floor_op else None,
+        allocations=sum(site.kind in (Kind.HEAP, Kind.STACK) for site in sites),
+        buffers=[buffer(site) for site in sites],
+        caveats=[(place(op), reason) for op, reason in usage.caveats],
+        timeline=[(n, level) for n, level in enumerate(levels) if not n or level != levels[n - 1]],
+    )
+
+
+def _location(op: Operation) -> tuple[Frame, ...]:
+    written = op.prototype.location
+    if frames := tuple(islice(written.file_positions(), _MOST_FRAMES)) if written else ():
+        return frames
+    at = op.position
+    return ((at.source.name, at.line, at.column),) if at else ()

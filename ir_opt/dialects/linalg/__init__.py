@@ -1,0 +1,238 @@
+"""The linalg dialect."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from ir_opt.dialects.linalg import bodies
+from ir_opt.dialects.linalg.defaults import IMPLIED
+from ir_opt.dialects.linalg.syntax import GENERIC, MAP, NAMED, with_dimensions
+from ir_opt.dialects.support.meanings import mentions
+from ir_opt.dialects.support.table import PURE, Dialect, entry_arguments, exits, types_match
+from ir_opt.ir.affine import AffineMapAttr
+from ir_opt.ir.attributes import ArrayAttr, IntegerAttr
+from ir_opt.ir.definitions import Trait
+from ir_opt.ir.interfaces import Copy, Effects, Elementwise, Fill, RegionFlow, Repetition
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.prototype import Generic, Prototype
+from ir_opt.ir.types import MemRefType, ShapedType, TensorType, element_of, may_be_equal
+from ir_opt.ir.values import Value
+from ir_opt.syntax.codecs import OPTIONAL, Codec, Integers, Number
+
+
+def _maps(op: Prototype) -> list[AffineMapAttr]:
+    return [map for map in op.attribute("indexing_maps", ArrayAttr) if isinstance(map, AffineMapAttr)]
+
+
+def _check_generic(op: Prototype) -> str | None:
+    maps, loops = _maps(op), len(op.attribute("iterator_types", ArrayAttr).items)
+    if len(maps) != len(op.operand_types):
+        counts = f"({len(maps)}) to be equal to the number of input/output operands ({len(op.operand_types)})"
+        return f"expected the number of indexing_map {counts}"
+    for number, map in enumerate(maps):
+        if map.dimension_count != loops:
+            return f"expected indexing_map #{number} to have {loops} dim(s) to match the number of loops"
+    return _check_shapes(op, [[expression.dimension for expression in map.results] for map in maps])
+
+
+def _check_shapes(op: Prototype, subscripts: Sequence[Sequence[object]]) -> str | None:
+    """For each operand, the loop that runs over each of its dimensions, or None."""
+    sizes: dict[object, int] = {}
+    for number, (loops, type) in enumerate(zip(subscripts, op.operand_types, strict=True)):
+        if not isinstance(type, MemRefType | TensorType):
+            continue
+        if type.rank != len(loops):
+            return f"expected operand #{number} rank ({type.rank}) to match the result rank of indexing_map"
+        for dimension, (loop, size) in enumerate(zip(loops, type.shape or (), strict=True)):
+            if loop is not None and size is not None and sizes.setdefault(loop, size) != size:
+                found = f"dimension #{dimension} to be {sizes[loop]}, but found {size}"
+                return f"inferred input/output operand #{number} has shape's {found}"
+    return None
+
+
+def _verify_body(op: Operation) -> None:
+    if not op.regions and isinstance(op.prototype.spelling, Generic):
+        raise op.error("requires one region")
+    if not op.regions:
+        return
+    arguments = entry_arguments(op)
+    # Until MLIR 22, the body of a `linalg.map` took only the inputs.
+    if len(arguments) != len(op.operands) and (op.name != "linalg.map" or len(arguments) != len(op.operands) - 1):
+        raise op.error(
+            "expected as many non-induction variable region arguments as the number of input/output operands"
+        )
+    for number, (argument, type) in enumerate(zip(arguments, op.prototype.operand_types, strict=False)):
+        is_container = isinstance(type, MemRefType | TensorType)
+        if op.name == "linalg.generic" and is_container and not may_be_equal(argument.type, element_of(type)):
+            expected = f"element or self type of the corresponding operand ('{element_of(type)}')"
+            raise op.error(f"expected type of bb argument #{number} ('{argument.type}') to match {expected}")
+    yielded = [element_of(type) for type in op.prototype.types("outputs")]
+    for last in exits(op):
+        if last.name == "linalg.yield" and len(last.operands) != len(yielded):
+            counts = f"({len(last.operands)}) to match the number of inits / outs operands"
+            raise last.error(f"expected number of yield values {counts} of the enclosing LinalgOp ({len(yielded)})")
+        if last.name == "linalg.yield" and not types_match(last.operands, yielded):
+            raise last.error("type of yield operand doesn't match the element type of the enclosing linalg op")
+
+
+def _ignores_old_value(op: Operation, output: int) -> bool:
+    """Whether the body, if it has one, leaves an output's argument unused."""
+    arguments = op.regions[0].blocks[0].arguments if op.regions else ()
+    return output >= len(arguments) or not arguments[output].users
+
+
+def _loop_sizes(op: Prototype) -> dict[int | None, int | None]:
+    """Those that a static size settles."""
+    pairs = zip(_maps(op), op.operand_types, strict=True)
+    shapes = [(map.results, type.shape or ()) for map, type in pairs if isinstance(type, MemRefType)]
+    return {
+        e.dimension: size
+        for results, shape in shapes
+        for e, size in zip(results, shape, strict=True)
+        if size is not None
+    }
+
+
+def _spanning_loops(op: Prototype, operand: int) -> list[int] | None:
+    """The loops that run over the operand, if they reach each of its elements."""
+    type, loops = op.operand_types[operand], []
+    if not isinstance(type, MemRefType):
+        return None
+    for expression, size in zip(_maps(op)[operand].results, type.shape or (), strict=True):
+        if expression.dimension is not None and expression.dimension not in loops:
+            loops.append(expression.dimension)
+        elif expression.constant != 0 or size != 1:
+            return None
+    return loops
+
+
+def _generic_overwrites(op: Operation) -> Iterable[int]:
+    prototype = op.prototype
+    for output in prototype.groups["outputs"]:
+        loops = _spanning_loops(prototype, output) if _ignores_old_value(op, output) else None
+        others = set(range(_maps(prototype)[output].dimension_count)).difference(loops or ())
+        # If any other loop is empty, nothing is written.
+        if loops is not None and (not others or all(map(_loop_sizes(prototype).get, others))):
+            yield output
+
+
+def _generic_in_step(op: Operation, input: int, output: int) -> bool:
+    maps, loops = _maps(op.prototype), _spanning_loops(op.prototype, output)
+    if maps[input] != maps[output] or loops is None:
+        return False
+    others = set(range(maps[output].dimension_count)).difference(loops)
+    return not others or all(_loop_sizes(op.prototype).get(loop) == 1 for loop in others)
+
+
+def _elementwise_overwrites(op: Operation) -> Iterable[int]:
+    return [output for output in op.prototype.groups["outputs"] if _ignores_old_value(op, output)]
+
+
+def _yielded(op: Operation) -> Value | None:
+    """The one value that the body yields, if it holds nothing else but constants."""
+    ops = op.regions[0].blocks[0].operations if op.regions else []
+    is_plain = ops and len(ops[-1].operands) == 1 and all(inner.has_trait(Trait.CONSTANT) for inner in ops[:-1])
+    return ops[-1].operands[0] if is_plain else None
+
+
+def _is_fill(op: Operation) -> bool:
+    has_only_scalars = not any(isinstance(type, ShapedType) for type in op.prototype.types("inputs"))
+    return has_only_scalars and _yielded(op) is not None and _ignores_old_value(op, len(op.operands) - 1)
+
+
+def _is_plain_copy(op: Operation) -> bool:
+    source, target = op.prototype.operand_types
+    return element_of(source) == element_of(target) and (not op.regions or _yielded(op) is entry_arguments(op)[0])
+
+
+def _is_generic_copy(op: Operation) -> bool:
+    is_unary = len(op.operands) == 2 and len(op.prototype.groups["inputs"]) == 1
+    return is_unary and _is_plain_copy(op) and _generic_in_step(op, 0, 1)
+
+
+def _has_maps(op: Operation) -> bool:
+    return mentions(op, "indexing_maps")
+
+
+def _stored_as_elements(op: Operation) -> Iterable[int]:
+    """An input that is written to a memref of memrefs."""
+    holds_references = any(element_of(type).may_refer_to_memory for type in op.prototype.types("outputs"))
+    return op.prototype.groups["inputs"] if holds_references else ()
+
+
+def _check_named(inputs: int, op: Prototype) -> str | None:
+    if (len(op.groups["inputs"]), len(op.groups["outputs"])) != (inputs, 1):
+        return f"expected {inputs} inputs and one output"
+    if op.definition.get(Elementwise) and isinstance(output := op.operand_types[-1], ShapedType):
+        return _check_shapes(op, [range(output.rank or 0)] * len(op.operand_types))
+    subscripts = _SUBSCRIPTS.get(op.definition.name.removeprefix("linalg."))
+    return _check_shapes(op, subscripts.split(",")) if subscripts and "indexing_maps" not in op.attributes else None
+
+
+_SUBSCRIPTS = {
+    "matmul": "mk,kn,mn",
+    "batch_matmul": "bmk,bkn,bmn",
+    "matvec": "mk,k,m",
+    "vecmat": "k,kn,n",
+    "dot": "k,k,",
+}
+
+_ACCUMULATES = Effects(reads="all", writes="outputs", keeps=_stored_as_elements)
+_REPLACES = Effects(reads="inputs", writes="outputs", overwrites=_elementwise_overwrites, keeps=_stored_as_elements)
+_IN_STEP = Elementwise(lambda op, input, output: True)
+_BODY = RegionFlow(Repetition.PARALLEL)
+_OPERANDS = "inputs*, outputs* -> results*"
+_CAST = {"cast": OPTIONAL}
+_WINDOW = {"strides": OPTIONAL, "dilations": OPTIONAL}
+
+op, meaning = Dialect("linalg").op, Dialect("linalg").meaning
+
+
+def named(names: str, inputs: int, *interfaces: object, properties: dict[str, Codec] | None = None) -> None:
+    op(names, _OPERANDS, NAMED, _BODY, IMPLIED, *interfaces, properties=properties, regions=None,
+       check=partial(_check_named, inputs), verify=_verify_body)  # fmt: skip
+
+
+# fmt: off
+op("generic", _OPERANDS, GENERIC, _BODY, Elementwise(_generic_in_step), Fill(_is_fill), Copy(_is_generic_copy),
+   Effects(reads="all", writes="outputs", overwrites=_generic_overwrites, keeps=_stored_as_elements),
+   properties={"indexing_maps": Codec(ArrayAttr), "iterator_types": Codec(ArrayAttr), "doc": OPTIONAL,
+               "library_call": OPTIONAL},
+   regions=1, check=_check_generic, verify=_verify_body)
+op("yield", "values*", "$values attrs {: type($values)}",
+   Effects(keeps="values"), traits=Trait.TERMINATOR)
+op("index", "-> result: index", "$dim attrs : type($result)", PURE, properties={"dim": Number(IntegerAttr)})
+
+op("map", "inputs*, outputs -> results*", MAP, _BODY, _REPLACES, _IN_STEP, Fill(_is_fill), bodies.UNKNOWN,
+   regions=None, verify=_verify_body)
+op("transpose", "inputs, outputs -> results*", with_dimensions("permutation"), _BODY, _REPLACES,
+   bodies.FIRST_INPUT, properties={"permutation": Integers()}, regions=None, verify=_verify_body)
+op("broadcast", "inputs, outputs -> results*", with_dimensions("dimensions"), _BODY, _REPLACES,
+   bodies.FIRST_INPUT, properties={"dimensions": Integers()}, regions=None, verify=_verify_body)
+
+named("fill", 1, _REPLACES, Fill(lambda op: True, any_shape=True), bodies.FIRST_INPUT)
+named("copy", 1, _REPLACES, _IN_STEP, Copy(_is_plain_copy), bodies.FIRST_INPUT, properties=_CAST)
+named("abs ceil erf exp floor log negf reciprocal round rsqrt sqrt square tanh", 1, _REPLACES, _IN_STEP, bodies.BY_NAME)
+named("add sub mul div div_unsigned max min powf", 2, _REPLACES, _IN_STEP, bodies.BY_NAME)
+named("select", 3, _REPLACES, _IN_STEP, bodies.UNKNOWN)
+named("matmul batch_matmul batch_reduce_matmul", 2, _ACCUMULATES, bodies.MULTIPLY_ADD,
+      properties={"indexing_maps": OPTIONAL, **_CAST})
+named("dot matvec vecmat batch_matvec batch_vecmat mmt4d batch_mmt4d conv_1d conv_2d conv_3d", 2, _ACCUMULATES,
+      bodies.MULTIPLY_ADD)
+named("conv_1d_ncw_fcw conv_1d_nwc_wcf conv_2d_nchw_fchw conv_2d_ngchw_fgchw conv_2d_ngchw_gfchw "
+      "conv_2d_nhwc_fhwc conv_2d_nhwc_hwcf conv_2d_nhwgc_gfhwc conv_3d_ncdhw_fcdhw conv_3d_ndhwc_dhwcf "
+      "depthwise_conv_1d_ncw_cw depthwise_conv_1d_nwc_wc depthwise_conv_1d_nwc_wcm depthwise_conv_2d_nchw_chw "
+      "depthwise_conv_2d_nhwc_hwc depthwise_conv_2d_nhwc_hwcm depthwise_conv_3d_ncdhw_cdhw "
+      "depthwise_conv_3d_ndhwc_dhwc depthwise_conv_3d_ndhwc_dhwcm",
+      2, _ACCUMULATES, bodies.MULTIPLY_ADD, properties=_WINDOW)
+named("pooling_nchw_max pooling_nchw_sum pooling_ncw_max pooling_ncw_sum pooling_ndhwc_max pooling_ndhwc_min "
+      "pooling_ndhwc_sum pooling_nhwc_max pooling_nhwc_min pooling_nhwc_sum pooling_nwc_max pooling_nwc_min "
+      "pooling_nwc_sum",
+      2, _ACCUMULATES, bodies.POOL, properties=_WINDOW)
+
+meaning("elementwise", _BODY, Elementwise(lambda op, input, output: not _has_maps(op)),
+        Effects(reads="all", writes=[-1], overwrites=lambda op: () if _has_maps(op) else [-1]))
+meaning("reduce", _BODY, Effects(reads="all", writes="all"))
+meaning("*", Effects(reads="all", writes="all"))
+# fmt: on

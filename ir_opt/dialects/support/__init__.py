@@ -1,0 +1,1 @@
+"""The machinery that the dialect tables are written with."""

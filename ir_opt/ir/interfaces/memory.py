@@ -1,0 +1,104 @@
+"""What an op does with buffers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ir_opt.ir.attributes import IntegerAttr
+from ir_opt.ir.builder import build, inherit_origin
+from ir_opt.ir.interfaces.selectors import Condition, Selector
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.prototype import SEGMENTS
+from ir_opt.ir.values import Value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effects:
+    """All that an op does with buffers. An operand that is not mentioned is only looked at."""
+
+    reads: Selector = ()
+    writes: Selector = ()
+    """May change some of the contents."""
+    overwrites: Selector = ()
+    """Certainly sets every element, and reads none through this operand."""
+    frees: Selector = ()
+    keeps: Selector = ()
+    """Stores the buffer or its address, or goes on using it after it has returned."""
+    allocates: Selector = ()
+    """The results that are new buffers."""
+    views: Selector = ()
+    """The one operand whose buffer the first result certainly lies in."""
+    whole_view: Condition = False
+    """The view has each element of its source exactly once."""
+    aliases: Selector = ()
+    """The operands that any result may be, or point into."""
+    barrier: bool = False
+    """Other threads may use shared memory up to this op."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Allocation:
+    """How passes may treat an op that allocates its first result. Subclass it to build other ops."""
+
+    free: str | None = None
+    """The op that frees the buffer, given it as the only operand."""
+    stack: str | None = None
+    """The op that allocates it on the stack, from the same operands and attributes."""
+    on_stack: bool = False
+    uninitialized: Condition = False
+    """The op does nothing but allocate, so it may be delayed or repeated."""
+    hoists_out_of_blocks: bool = False
+    hoists_out_of_loops: bool = False
+
+    def build_free(self, buffer: Value) -> Operation | None:
+        """A new op that is in no block."""
+        assert isinstance(buffer.owner, Operation)
+        return inherit_origin(build(self.free, [buffer]), buffer.owner) if self.free else None
+
+    def may_share(self, holder: Operation, op: Operation) -> bool:
+        """Whether memory from `holder` is of the kind that `op` asks for, and at least as well aligned."""
+        asked, given = ({n: a for n, a in each.attributes.items() if n != SEGMENTS} for each in (op, holder))
+        alignments = asked.pop("alignment", None), given.pop("alignment", None)
+        wanted, offered = (each.value if isinstance(each, IntegerAttr) else 1 for each in alignments)
+        return holder.name == op.name and not holder.is_opaque and asked == given and offered >= wanted
+
+    def build_stack_form(self, op: Operation) -> Operation | None:
+        """A new op that is in no block."""
+        if not self.stack or op.is_opaque:
+            return None
+        result_types = [result.type for result in op.results]
+        return inherit_origin(build(self.stack, op.operands, result_types, op.attributes), op)
+
+
+class ConditionalFree(NamedTuple):
+    """An op that frees each of its buffers under a condition, unless it is one of those retained.
+
+    It compares the buffers by address at run time.
+    """
+
+    conditions: Selector
+    retained: Selector
+    build: Callable[[Sequence[Value], Sequence[Value], Sequence[Value]], Operation]
+    """From buffers, conditions and retained values."""
+
+
+class Fill(NamedTuple):
+    """An op that may set every element of its last operand to one value, and do nothing else."""
+
+    applies: Condition
+    any_shape: bool = False
+    """It stays valid with a target of another rank."""
+
+
+class Copy(NamedTuple):
+    """An op that may copy the elements of operand 0, unchanged, to operand 1."""
+
+    applies: Condition = True
+
+
+class Elementwise(NamedTuple):
+    in_step: Callable[[Operation, int, int], bool]
+    """Given an input and an overwritten output by position: is each element of the input read only
+    by the step that then writes the same element of the output?"""

@@ -1,0 +1,1 @@
+"""The passes that decide where a buffer is allocated."""

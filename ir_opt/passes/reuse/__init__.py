@@ -1,0 +1,1 @@
+"""The passes that shorten and share the lives of buffers."""

@@ -1,0 +1,1 @@
+"""Rewrite rules written as IR, and the structural equality that matches them."""
