@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ir_opt.ir.definitions import OpDefinition, Trait, external_function
-from ir_opt.ir.interfaces import Call
+from ir_opt.ir.definitions import Trait
+from ir_opt.ir.diagnostics import Diagnostic
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.types import MemRefType, TensorType
 
 _DEFINES_SYMBOLS = Trait.FUNCTION | Trait.SYMBOL_TABLE
 
@@ -34,12 +35,25 @@ def _holds_functions(op: Operation) -> bool:
     return any(inner.prototype.definition.traits & _DEFINES_SYMBOLS for inner in _with_regions(op))
 
 
-def meaning_of(op: Operation) -> OpDefinition:
-    """The op's definition, or for a call, what the user has declared of its callee."""
-    definition = op.prototype.definition
-    if Call in definition.interfaces and (path := Call.callee(op)):
-        return external_function(path[-1]) or definition
-    return definition
+def unbufferized(root: Operation) -> Diagnostic | None:
+    """A warning at the first function or op that computes on tensors. Viewing a buffer as a tensor is fine."""
+    for function in functions(root):
+        blocks = [block for region in function.regions for block in region.blocks]
+        ops = {op.prototype: op for block in reversed(blocks) for op in reversed(block.operations)}
+        found = [op for op in ops.values() if _computes_tensor(op)]
+        if found or any(isinstance(value.type, TensorType) for value in blocks[0].arguments):
+            message = (
+                f"{describe(function)} works on tensors, which have no memory to count or save; bufferize it first: "
+                'mlir-opt --one-shot-bufferize="bufferize-function-boundaries" --buffer-deallocation-pipeline'
+            )
+            return Diagnostic("warning", message, min(found, key=lambda op: op.offset, default=function).position)
+    return None
+
+
+def _computes_tensor(op: Operation) -> bool:
+    if not any(isinstance(result.type, TensorType) for result in op.results) or op.has_trait(Trait.CONSTANT):
+        return False
+    return not any(isinstance(value.type, MemRefType) for value in op.operands)
 
 
 def describe(function: Operation) -> str:

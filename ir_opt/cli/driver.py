@@ -5,18 +5,18 @@ from __future__ import annotations
 import os
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
+from ir_opt.analysis.functions import unbufferized
 from ir_opt.cli.files import atomic_output, read_source, split_source, write_pieces
 from ir_opt.cli.tables import statistics_table, timing_table
 from ir_opt.cli.terminal import Terminal
 from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler, MLIRError
 from ir_opt.ir.module import Module
 from ir_opt.ir.source import Source
-from ir_opt.passes.base import PassContext
-from ir_opt.passes.manager import InternalError, run_step, verify_after
+from ir_opt.passes.manager import InternalError, Watcher, needs_buffers, run_passes
 from ir_opt.passes.pipeline import Step
 from ir_opt.syntax.parser import parse
 from ir_opt.syntax.printer import PrintOptions, print_pieces
@@ -115,36 +115,14 @@ class Driver:
         if self.memory:
             with self.stage("Memory report", "measuring memory"):
                 before = self.memory.snapshot(module)
-        self.run_passes(module, report)
+            if not needs_buffers(self.settings.steps) and (warning := unbufferized(module.operation)):
+                report(warning)
+        run_passes(self.settings.steps, module.operation, _Watcher(self, module, report))
         if self.memory:
             with self.stage("Memory report", "measuring memory"):
                 self.memory.add(number, before, module if self.settings.steps else None)
         with self.stage("Output", "printing"):
             return print_pieces(module, self.print_options)
-
-    def run_passes(self, module: Module, report: DiagnosticHandler) -> None:
-        settings, steps = self.settings, self.settings.steps
-        for number, (step, (name, counts)) in enumerate(zip(steps, self.statistics, strict=True), 1):
-            if settings.mlir_print_ir_before_all:
-                self.dump("Before", step, module)
-            context = PassContext(report if settings.explain else None)
-            with self.stage(type(step.pass_).__name__, f"running {name} (pass {number} of {len(steps)})"):
-                run_step(step, module.operation, context)
-            counts.update(context.statistics)
-            # What is printed is always verified.
-            if settings.verify_each or number == len(steps) or self.dumps_ir:
-                with self.stage("Verifier", "verifying"):
-                    verify_after(step, module.operation)
-            if settings.mlir_print_ir_after_all:
-                self.dump("After", step, module)
-
-    @property
-    def dumps_ir(self) -> bool:
-        return self.settings.mlir_print_ir_before_all or self.settings.mlir_print_ir_after_all
-
-    def dump(self, when: str, step: Step, module: Module) -> None:
-        header = f"// -----// IR Dump {when} {type(step.pass_).__name__} ({step.pass_.name}) //----- //\n"
-        self.terminal.write(header, *print_pieces(module, self.print_options), "\n")
 
     @contextmanager
     def stage(self, name: str, activity: str) -> Iterator[None]:
@@ -177,3 +155,40 @@ class Driver:
     def show(self, diagnostic: Diagnostic) -> None:
         self.has_failed |= diagnostic.severity == "error"
         self.terminal.show(diagnostic)
+
+
+class _Watcher(Watcher):
+    def __init__(self, driver: Driver, module: Module, report: DiagnosticHandler) -> None:
+        self.driver, self.module, self._report = driver, module, report
+        self.settings = settings = driver.settings
+        self.explain = report if settings.explain else None
+        # What is printed is always verified.
+        self.verifies_each = (
+            settings.verify_each or settings.mlir_print_ir_before_all or settings.mlir_print_ir_after_all
+        )
+        self.steps_done = 0
+
+    def report(self, diagnostic: Diagnostic) -> None:
+        self._report(diagnostic)
+
+    @contextmanager
+    def stage(self, stage: Step) -> Iterator[None]:
+        if self.settings.mlir_print_ir_before_all:
+            self.dump("Before", stage)
+        yield
+        if self.settings.mlir_print_ir_after_all:
+            self.dump("After", stage)
+
+    def running(self, stage: Step | None) -> AbstractContextManager[None]:
+        if stage is None:
+            return self.driver.stage("Verifier", "verifying")
+        progress = f"running {stage.name} (pass {self.steps_done + 1} of {len(self.settings.steps)})"
+        return self.driver.stage(type(stage.pass_).__name__, progress)
+
+    def finished(self, statistics: Mapping[str, int]) -> None:
+        self.driver.statistics[self.steps_done][1].update(statistics)
+        self.steps_done += 1
+
+    def dump(self, when: str, stage: Step) -> None:
+        header = f"// -----// IR Dump {when} {type(stage.pass_).__name__} ({stage.name}) //----- //\n"
+        self.driver.terminal.write(header, *print_pieces(self.module, self.driver.print_options), "\n")

@@ -8,7 +8,7 @@ from ir_opt.dialects.support.evaluation import SAME_SHAPE
 from ir_opt.dialects.support.table import Dialect
 from ir_opt.ir.attributes import IntegerArrayAttr
 from ir_opt.ir.builder import build
-from ir_opt.ir.interfaces import Allocation, ConditionalFree, Effects
+from ir_opt.ir.interfaces import Allocation, ConditionalFree, Effects, MayShareSource
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import SEGMENTS, Prototype
 from ir_opt.ir.types import I1, I32
@@ -52,7 +52,7 @@ op("dealloc", "memrefs*: memref, conditions*: i1, retained*: memref -> owned*: i
    Format(_DEALLOC.usage, _read_dealloc, _DEALLOC.write),
    Effects(frees="memrefs"), ConditionalFree("conditions", "retained", _build_dealloc), check=_check_dealloc)
 op("clone", "input: memref -> output: memref", "$input attrs : type($input) to type($output)",
-   Effects(reads="input", allocates="output"), Allocation(free="memref.dealloc"), SAME_SHAPE)
+   Effects(reads="input", allocates="output"), Allocation(free="memref.dealloc"), MayShareSource(), SAME_SHAPE)
 op("to_tensor", "buffer -> result: tensor(buffer)", (f"{_TO_TENSOR} to type($result)", _TO_TENSOR),
    Effects(reads="buffer", aliases="buffer"),
    properties={"restrict": Flag("restrict"), "writable": Flag("writable")})

@@ -12,7 +12,7 @@ from ir_opt.dialects.support.meanings import ACCESSES, BARRIER, FUNCTION, KEEPS,
 from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.attributes import IntegerArrayAttr
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.interfaces import Allocation, Asynchronous, Call, Effects, Wait
+from ir_opt.ir.interfaces import Allocation, Asynchronous, Call, CurrentDevice, Effects, Wait
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import SEGMENTS, Opaque
 from ir_opt.ir.types import Type
@@ -97,9 +97,9 @@ op, meaning = Dialect("gpu").op, Dialect("gpu").meaning
 op("alloc", f"{_AFTER}, sizes*: index, symbols*: index -> memref: ranked, {_MAYBE_TOKEN}",
    _maybe_async("{$hostShared} ($sizes){[$symbols]} attrs : type($memref)"), Effects(allocates="memref"), *_STREAMED,
    Allocation(free="gpu.dealloc", uninitialized=lambda op: not _is_async(op) and not op.group("dependencies")),
-   evaluation.sized_by("sizes"), properties=_SHARED, check=check_allocation)
+   CurrentDevice(), evaluation.sized_by("sizes"), properties=_SHARED, check=check_allocation)
 op("dealloc", f"{_AFTER}, memref: ranked -> {_MAYBE_TOKEN}", _maybe_async("$memref attrs : type($memref)"),
-   Effects(frees="memref"), _STREAMED[0])
+   Effects(frees="memref"), CurrentDevice(), _STREAMED[0])
 op("memcpy", f"{_AFTER}, target: ranked, source: ranked -> {_MAYBE_TOKEN}",
    _maybe_async("$target, $source : type($target), type($source) attrs"),
    Effects(reads="source", overwrites="target"), *_STREAMED)
@@ -108,6 +108,7 @@ op("memset", f"{_AFTER}, target: ranked, value -> {_MAYBE_TOKEN}",
    Effects(overwrites="target", keeps="value"), *_STREAMED)
 op("wait", f"{_AFTER} -> {_MAYBE_TOKEN}", _maybe_async("attrs"), PURE, *_STREAMED)
 
+meaning("set_default_device", PURE, CurrentDevice(is_switched=True))
 meaning("module", PURE, traits=MODULE)
 meaning("func", PURE, traits=FUNCTION)
 meaning("return", PURE, traits=RETURN)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from types import NoneType
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from ir_opt.ir import revision
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.guards import expect, expect_live
 from ir_opt.ir.locations import Location
@@ -74,6 +75,7 @@ class Block:
         argument = Value(as_type(type), self)
         argument.location = loc
         self.arguments += (argument,)
+        revision.advance()
         return argument
 
     def as_operation(self) -> None:
@@ -84,6 +86,7 @@ class Block:
 
     def link(self, op: Operation, before: Operation | None) -> None:
         """Puts in an op that is in no block; at the end if `before` is None. It checks nothing."""
+        revision.advance()
         previous = before.previous if before else self.last
         op.block, op.previous, op.next = self, previous, before
         if previous:
@@ -98,6 +101,7 @@ class Block:
             _number_from(op, previous.order if previous else before.order - 2 * ORDER_STRIDE)
 
     def unlink(self, op: Operation) -> None:
+        revision.advance()
         if op.previous:
             op.previous.next = op.next
         else:

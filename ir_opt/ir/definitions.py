@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from enum import IntFlag, auto
 from functools import cached_property
@@ -115,3 +116,9 @@ def is_declared(name: str) -> bool:
 def external_function(name: str) -> OpDefinition | None:
     """A function with no body is declared like an op, under the name `@function`."""
     return _declared.get(f"@{name}")
+
+
+def is_declarable(name: str) -> bool:
+    """Whether a declaration file can name this one op or `@function`. TOML has no way to write a stray byte."""
+    pattern = r"@[^@].*(?<!\.\*)" if name.startswith("@") else r"[^\s.*]+\.[^\s*]+"
+    return re.fullmatch(pattern, name) is not None and not re.search("[\ud800-\udfff]", name)

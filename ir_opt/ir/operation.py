@@ -8,7 +8,7 @@ from enum import Enum
 from types import NoneType
 from typing import TYPE_CHECKING, Literal, TypeVar, overload
 
-from ir_opt.ir import hooks
+from ir_opt.ir import hooks, revision
 from ir_opt.ir.attributes import Attribute, StringAttr
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.definitions import Trait
@@ -336,6 +336,7 @@ class Attributes(MutableMapping[str, Attribute]):
         if self._op.is_opaque:
             raise MLIRError(f"cannot change the attributes of '{self._op.name}', whose syntax is unknown")
         self._op.prototype = self._op.prototype.replace(attributes=attributes)
+        revision.advance()
 
 
 class MissingAttribute(MLIRError, KeyError):

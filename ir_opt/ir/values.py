@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
+from ir_opt.ir import revision
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.guards import expect_live as expect_live
 from ir_opt.ir.types import UNKNOWN, Type
@@ -94,6 +95,7 @@ class Operands(list[Value]):
         self._put(enumerate(values))
 
     def _put(self, placed: Iterable[tuple[int, Value]]) -> None:
+        revision.advance()
         op = self.owner
         types = list(op.prototype.operand_types)
         for index, value in placed:

@@ -3,25 +3,32 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from ir_opt.analysis.function import FunctionAnalyses, ModuleAnalyses
 from ir_opt.analysis.functions import functions
-from ir_opt.ir.diagnostics import DiagnosticHandler
+from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler
 from ir_opt.ir.operation import Operation
 
 
 class PassContext:
-    """Lasts for one run of one pass."""
+    """Lasts for one run of one pass, with all its stages."""
 
     def __init__(self, explain: DiagnosticHandler | None = None) -> None:
         self.explain = explain
         """Takes remarks on what the pass did, if the user asked for them."""
         self.statistics: Counter[str] = Counter()
         self.cache: dict[object, Any] = {}
-        """For what the pass works out once and uses for every function."""
+        """For what the pass keeps from one function, or stage, to the next. Analyses have their own owner."""
+        self.analyses = ModuleAnalyses()
         self.function: Operation | None = None
         """The one being worked on, for an internal error to name."""
+
+    def remark(self, op: Operation, message: str, *notes: Diagnostic) -> None:
+        if self.explain:
+            self.explain(Diagnostic("remark", message, op.position, notes))
 
 
 @dataclass(frozen=True)
@@ -44,3 +51,26 @@ class Pass:
             context.function = function
             self.run(function, context)
         context.function = None
+
+
+@dataclass(frozen=True)
+class BufferPass(Pass):
+    """A pass over bufferized IR, which rests on the analyses."""
+
+    conservative: bool = field(
+        default=False, metadata={"help": "Assume that undeclared ops and external functions keep their buffers."}
+    )
+
+    def run(self, function: Operation, context: PassContext) -> None:
+        self.rewrite(context.analyses.of(function, self.conservative), context)
+
+    def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class CompositePass(BufferPass):
+    """A list of passes. The manager runs, verifies, dumps and times each like any other."""
+
+    def stages(self) -> Sequence[Pass]:
+        raise NotImplementedError

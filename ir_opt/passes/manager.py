@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
-from ir_opt.analysis.functions import describe, functions
-from ir_opt.ir.diagnostics import Diagnostic, MLIRError, note
+from ir_opt.analysis.function import ModuleAnalyses
+from ir_opt.analysis.functions import describe, functions, unbufferized
+from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler, MLIRError, note
 from ir_opt.ir.limits import room_to_recurse
 from ir_opt.ir.module import Module
 from ir_opt.ir.operation import Operation
-from ir_opt.passes.base import Pass, PassContext
+from ir_opt.passes.base import BufferPass, CompositePass, Pass, PassContext
 from ir_opt.passes.pipeline import ANY_OP, Step, parse_pipeline
 
 
@@ -38,12 +41,61 @@ class PassManager:
         if not isinstance(top, Module | Operation):
             raise MLIRError(f"expected a Module or an Operation, but got {top!r}")
         top.operation.verify()
-        for step in self._steps:
-            run_step(step, top.operation, PassContext())
-            verify_after(step, top.operation)
+        run_passes(self._steps, top.operation, Watcher())
 
 
-def anchored_ops(step: Step, root: Operation) -> list[Operation]:
+class Watcher:
+    """Sees each pass go by. The command line's also dumps the IR and keeps the time."""
+
+    explain: DiagnosticHandler | None = None
+    verifies_each = True
+
+    def report(self, diagnostic: Diagnostic) -> None:
+        warnings.warn(diagnostic.render(), stacklevel=4)
+
+    def stage(self, stage: Step) -> AbstractContextManager[None]:
+        """Around a pass and the verifier that follows it."""
+        return nullcontext()
+
+    def running(self, stage: Step | None) -> AbstractContextManager[None]:
+        """Around the pass alone, or for None the verifier."""
+        return nullcontext()
+
+    def finished(self, statistics: Mapping[str, int]) -> None:
+        """After each step, with all its stages."""
+
+
+def run_passes(steps: Sequence[Step], root: Operation, watcher: Watcher) -> None:
+    """The one loop that runs passes. What it leaves is always verified."""
+    if needs_buffers(steps) and (warning := unbufferized(root)):
+        watcher.report(warning)
+    analyses = ModuleAnalyses()
+    for step in steps:
+        context, stages = PassContext(watcher.explain), list(_stages(step))
+        for stage in stages:
+            context.analyses = analyses = ModuleAnalyses() if analyses.is_stale else analyses
+            with watcher.stage(stage):
+                with watcher.running(stage):
+                    _run(stage, root, context)
+                if watcher.verifies_each or (step is steps[-1] and stage is stages[-1]):
+                    with watcher.running(None):
+                        _verify_after(stage, root)
+        watcher.finished(context.statistics)
+
+
+def needs_buffers(steps: Sequence[Step]) -> bool:
+    return any(isinstance(step.pass_, BufferPass) for step in steps)
+
+
+def _stages(step: Step) -> Iterator[Step]:
+    if isinstance(step.pass_, CompositePass):
+        for stage in step.pass_.stages():
+            yield from _stages(Step(stage, step.anchors))
+    else:
+        yield step
+
+
+def _anchored_ops(step: Step, root: Operation) -> list[Operation]:
     """As in mlir-opt, each anchor picks among the ops directly inside those that the one before it picked."""
     outermost, *nested = step.anchors
     if outermost not in (ANY_OP, root.name):
@@ -55,10 +107,10 @@ def anchored_ops(step: Step, root: Operation) -> list[Operation]:
     return ops
 
 
-def run_step(step: Step, root: Operation, context: PassContext) -> None:
+def _run(step: Step, root: Operation, context: PassContext) -> None:
     try:
         with room_to_recurse():
-            for op in anchored_ops(step, root):
+            for op in _anchored_ops(step, root):
                 step.pass_.run_on_module(op, context)
     except MLIRError as error:
         if context.function and not error.diagnostic.position:  # Then nothing else says where to look.
@@ -71,7 +123,7 @@ def run_step(step: Step, root: Operation, context: PassContext) -> None:
         raise _internal_error(step, "failed", context.function, note(describe_crash(error), None)) from error
 
 
-def verify_after(step: Step, root: Operation) -> None:
+def _verify_after(step: Step, root: Operation) -> None:
     try:
         root.verify()
     except MLIRError as error:

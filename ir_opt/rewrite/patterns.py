@@ -13,8 +13,9 @@ from ir_opt.ir.builder import InsertionPoint, inherit_origin
 from ir_opt.ir.cloning import IRMapping, clone_operation
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import MLIRError, note
+from ir_opt.ir.effects import effects_of
 from ir_opt.ir.guards import expect
-from ir_opt.ir.interfaces import Asynchronous, Call, Effects, JoinsGroup, Wait, select
+from ir_opt.ir.interfaces import Asynchronous, Call, JoinsGroup, Wait
 from ir_opt.ir.locations import Aliases
 from ir_opt.ir.module import Module, as_operation
 from ir_opt.ir.operation import Operation
@@ -176,7 +177,7 @@ def _body(module: Operation, name: str) -> Block:
         if op.is_opaque:
             raise op.error(f"is opaque: its syntax is unknown, so it cannot stand in @{name}")
         if op is not function and _has_side_effects(op):
-            reason = "has side effects" if op.interface(Effects) else "may have side effects"
+            reason = "has side effects" if effects_of(op) else "may have side effects"
             raise op.error(f"{reason}, so it cannot stand in @{name}")
     return blocks[0]
 
@@ -184,14 +185,13 @@ def _body(module: Operation, name: str) -> Block:
 def _has_side_effects(op: Operation) -> bool:
     if op.has_trait(Trait.TERMINATOR):
         return False
-    effects = op.interface(Effects)
+    effects = effects_of(op)
     # `Effects` speaks only of memory. An op with no results, such as an assertion, is there for some other effect.
-    if effects is None or effects.allocates or effects.barrier or not op.results:
+    if effects is None or effects.allocated or effects.is_barrier or not op.results:
         return True
     if any(op.interface(interface) is not None for interface in (Call, Asynchronous, Wait, JoinsGroup)):
         return True
-    selectors = effects.reads, effects.writes, effects.overwrites, effects.frees, effects.keeps
-    touched = [value.type for selector in selectors for value in select(selector, op)]
+    touched = [value.type for value in effects.accessed + effects.freed + effects.kept]
     return any(type.may_refer_to_memory and not isinstance(type, TensorType) for type in touched)
 
 

@@ -177,3 +177,18 @@ def test_misuse_raises(misuse):
 
 def test_each_row_of_the_table_is_the_pass_of_that_name():
     assert [find_pass(name).name for name in PASSES] == list(PASSES)
+
+
+def test_the_stages_of_a_composite_pass_are_dumped_and_timed(ir_opt_command):
+    flags = "--minimize-peak-memory", "--mlir-print-ir-after-all", "--mlir-timing"
+    said = ir_opt_command(*flags, stdin="func.func @f() { return }").stderr
+    assert "IR Dump After SinkAllocations (sink-allocations)" in said
+    assert "%)  SinkAllocations" in said
+
+
+def test_the_stages_of_a_composite_pass_are_verified(monkeypatch):
+    from ir_opt.passes.reuse.split import SplitBufferLifetimes
+
+    monkeypatch.setattr(SplitBufferLifetimes, "rewrite", lambda self, analyses, context: analyses.order.ops[0].erase())
+    with pytest.raises(MLIRError, match="pass 'split-buffer-lifetimes' left invalid IR"):
+        PassManager.parse("builtin.module(minimize-peak-memory)").run(Module.parse("func.func @f() { return }"))

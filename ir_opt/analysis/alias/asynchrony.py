@@ -1,4 +1,9 @@
-"""Finds the wait by which each piece of asynchronous work is certainly complete."""
+"""Finds the wait by which each piece of asynchronous work is certainly complete.
+
+Model: work is tied to a wait by a token, a chain of tokens, a group or a queue.
+Invariant: a wait counts only in the trace where the work started, so it runs whenever the work does.
+Not tried: tokens that pass through block arguments, memory or calls. Such work has no covering wait.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +13,8 @@ from itertools import islice, takewhile
 
 from ir_opt.analysis.flow.order import ProgramOrder
 from ir_opt.ir.definitions import OpDefinition
-from ir_opt.ir.interfaces import Asynchronous, Effects, JoinsGroup, RegionFlow, Wait, holds, select
+from ir_opt.ir.effects import effects_of, has_timing, timing_of
+from ir_opt.ir.interfaces import Asynchronous, Call, JoinsGroup, RegionFlow, Wait, holds, select
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
@@ -17,13 +23,13 @@ from ir_opt.ir.values import Value
 _SEARCH_LIMIT = 256
 
 
-class Completion:
-    """A wait counts only in the trace where the work started: then it runs whenever the work does."""
-
+class Waits:
     def __init__(self, order: ProgramOrder) -> None:
         self.order = order
+        self.concerned: set[Operation] = set()
+        """The ops that may start work, wait for it or add it to a group."""
         self.started: dict[Operation, Asynchronous] = {}
-        self.waits: dict[Operation, Operation] = {}
+        self.covering: dict[Operation, Operation] = {}
         """From an op that starts work to the first wait that covers it."""
         # By trace and queue.
         self._queued: defaultdict[Hashable, list[Operation]] = defaultdict(list)
@@ -31,13 +37,14 @@ class Completion:
         self._joins: defaultdict[Value, list[tuple[Operation, list[Value]]]] = defaultdict(list)
         """For a group, the ops that have added to it, each with its tokens."""
         self._before_free: dict[Value, set[Operation]] = {}
+        kinds = {op.prototype.definition for op in order.ops}
+        if kinds := {kind for kind in kinds if has_timing(kind) or Call in kind.interfaces}:
+            for op in order.ops:
+                if op.prototype.definition in kinds and has_timing(timing := timing_of(op)):
+                    self._observe(op, timing)
 
-    @staticmethod
-    def concerns(definition: OpDefinition) -> bool:
-        return not definition.interfaces.keys().isdisjoint((Asynchronous, Wait, JoinsGroup))
-
-    def observe(self, op: Operation, definition: OpDefinition) -> bool:
-        """Call it, in order, for each op that it concerns. Returns whether the op starts asynchronous work."""
+    def _observe(self, op: Operation, definition: OpDefinition) -> None:
+        self.concerned.add(op)
         trace = self.order.trace(op.block)[0]
         if joins := definition.get(JoinsGroup):
             for group in select(joins.group, op):
@@ -51,12 +58,10 @@ class Completion:
                     join, members = joined.pop()
                     self._complete(list(self._producers(members)), op, join)
         work = definition.get(Asynchronous)
-        if work is None or not holds(work.applies, op):
-            return False
-        self.started[op] = work
-        if work.queue:
-            self._queued[trace, work.queue(op)].append(op)
-        return True
+        if work and holds(work.applies, op):
+            self.started[op] = work
+            if work.queue:
+                self._queued[trace, work.queue(op)].append(op)
 
     def _dequeued(self, op: Operation, wait: Wait, trace: Hashable) -> list[Operation]:
         key = trace, wait.queue and wait.queue(op)
@@ -90,8 +95,8 @@ class Completion:
         """`beside` is the op that takes the token, which must run whenever the work does."""
         while pending:
             op = pending.pop()
-            if op not in self.waits and self.order.in_one_trace(op, beside):
-                self.waits[op] = wait
+            if op not in self.covering and self.order.in_one_trace(op, beside):
+                self.covering[op] = wait
                 pending += self._prerequisites(op)
 
     def is_freed_after(self, work: Operation, buffer: Value) -> bool:
@@ -108,5 +113,5 @@ class Completion:
 
 
 def _frees(op: Operation, buffer: Value) -> bool:
-    effects = op.interface(Effects)
-    return effects is not None and buffer in select(effects.frees, op)
+    effects = effects_of(op)
+    return effects is not None and buffer in effects.freed

@@ -1,43 +1,28 @@
-"""Builds a function's alias graph, in one walk, from what each op's interfaces say."""
+"""Builds a function's alias graph, in one walk, from what each op is declared to do.
+
+An op that is not declared gets the worst reading that the one assumption allows: its results and region
+arguments may be anything that it is given or captures, and it may tie any two handles together.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
-from ir_opt.analysis.alias.asynchrony import Completion
+from ir_opt.analysis.alias.asynchrony import Waits
 from ir_opt.analysis.alias.graph import OUTSIDE, AliasGraph, Escape, EscapePoint, Node
+from ir_opt.analysis.alias.summary import Summary
+from ir_opt.analysis.alias.views import ViewRoots
+from ir_opt.analysis.flow.edges import Edge, ValueEdges
 from ir_opt.analysis.flow.order import ProgramOrder
-from ir_opt.analysis.functions import meaning_of
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.interfaces import Branch, Call, Effects, JoinsGroup, RegionFlow, Wait, positions, select
+from ir_opt.ir.effects import OpEffects, calls_declared_function, effects_of, is_inert, timing_of
+from ir_opt.ir.interfaces import Call, CurrentDevice, JoinsGroup, MayShareSource, RegionFlow, Wait, select
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
-from ir_opt.ir.types import MemRefType, ScalarType, Type
+from ir_opt.ir.types import MemRefType, ScalarType, TensorType, Type
 from ir_opt.ir.values import Value
 from ir_opt.ir.verifier import SymbolUse
-
-
-class Returned(NamedTuple):
-    """What one result of a function may be."""
-
-    arguments: frozenset[int] = frozenset()
-    is_fresh: bool = True
-    from_outside: bool = False
-    is_kept: bool = False
-    is_derived: bool = False
-    """From a buffer, so that even an integer may be an address."""
-
-
-class Summary(NamedTuple):
-    """What a function does with buffers, as far as a caller can tell."""
-
-    keeps: frozenset[int] = frozenset()
-    frees: frozenset[int] = frozenset()
-    results: tuple[Returned, ...] = ()
-    lends: bool = False
-    reaches_outside: bool = False
-    has_barrier: bool = False
 
 
 class Callees(Protocol):
@@ -56,19 +41,16 @@ class _Enclosure(NamedTuple):
     captured: dict[Value, None]
 
 
-def trace_aliases(order: ProgramOrder, callees: Callees) -> AliasGraph:
-    return _Tracer(order, callees).run()
+def build_aliases(
+    order: ProgramOrder, views: ViewRoots, edges: ValueEdges, waits: Waits, callees: Callees
+) -> AliasGraph:
+    return _Builder(AliasGraph(order, views), edges, waits, callees).run()
 
 
-class _Tracer:
-    def __init__(self, order: ProgramOrder, callees: Callees) -> None:
-        self.order = order
-        self.callees = callees
-        self.graph = AliasGraph(order)
-        self.completion = Completion(order)
-        # Both are in terms of values until the walk has met every view.
-        self.edges: list[tuple[Node, Node]] = []
-        self.escapes: list[tuple[Node, EscapePoint]] = []
+class _Builder:
+    def __init__(self, graph: AliasGraph, edges: ValueEdges, waits: Waits, callees: Callees) -> None:
+        self.graph, self.order = graph, graph.order
+        self.edges, self.waits, self.callees = edges, waits, callees
         self.addresses: set[Value] = set()
         """Integers that an undeclared op derived from a buffer."""
         self.enclosures: list[_Enclosure] = []
@@ -79,63 +61,60 @@ class _Tracer:
         self.position = 0
 
     def run(self) -> AliasGraph:
-        function = self.order.function
+        function, addresses = self.order.function, self.addresses
         self.link([OUTSIDE], _entry_arguments(function))
         if not function.has_trait(Trait.ISOLATED):
             self.enclose(function)
-        kinds: dict[Prototype, tuple[Effects | None, bool]] = {}
-        addresses = self.addresses
+        inert: dict[Prototype, bool] = {}
         for position, op in enumerate(self.order.ops):
-            if op.prototype not in kinds:
-                kinds[op.prototype] = _kind(op.prototype)
-            effects, is_inert = kinds[op.prototype]
-            if is_inert and not (op.regions or op.successors) and (not addresses or addresses.isdisjoint(op.operands)):
-                continue
+            if op.prototype not in inert:
+                inert[op.prototype] = is_inert(op.prototype) and not op.implements(CurrentDevice)
+            if inert[op.prototype] and not (op.regions or op.successors):  # noqa: SIM102 - this test is the hot one
+                if not addresses or addresses.isdisjoint(op.operands):
+                    continue
             self.position = position
-            if self.enclosures:
-                self.record_captures(op)
-            if effects:
-                self.declared(op, effects)
-            else:
-                self.irregular(op)
-            if op.regions:
-                self.regions(op)
-            if op.next is None:
-                self.terminator(op)
+            self.visit(op)
+        for edge in self.edges:
+            self.pass_on(edge)
         self.link([OUTSIDE], self.captures.get(function, ()))
-        return self.finish()
+        for op in self.undeclared:
+            self.closure(op)
+        for op in self.waits.started:
+            self.asynchronous(op)
+        self.graph.returns = self.edges.returns
+        return self.graph
 
     # Recording
 
     def references(self, values: Iterable[Value]) -> list[Value]:
         return [value for value in values if value.type.may_refer_to_memory or value in self.addresses]
 
-    def link(self, sources: Iterable[Node], targets: Iterable[Value]) -> None:
-        references = self.references(targets)
-        self.edges += [(source, target) for source in sources for target in references]
+    def connect(self, sources: Iterable[Node], target: Node) -> None:
+        graph, roots = self.graph, self.graph.views.roots
+        target = roots.get(target, target)  # type: ignore[call-overload]
+        for source in sources:
+            source = roots.get(source, source)  # type: ignore[call-overload]
+            graph.targets[source].append(target)
+            graph.sources[target].append(source)
+
+    def link(self, sources: Sequence[Node], targets: Iterable[Value]) -> None:
+        for target in self.references(targets):
+            self.connect(sources, target)
 
     def mix(self, op: Operation, sources: Sequence[Node], targets: Iterable[Value]) -> None:
-        """Any source may reach any target. The op stands between them if they are many, or if it lends."""
+        """Any source may reach any target. The op stands between them if they are many, or if it is unknown."""
         if sources and (references := self.references(targets)):
             hub = references[0] if len(references) == 1 and op not in self.graph.held_by_unknown else op
-            self.edges += [(source, hub) for source in sources]
+            self.connect(sources, hub)
             if hub is op:
-                self.edges += [(op, target) for target in references]
+                self.link([op], references)
             if sources != [OUTSIDE]:
-                self.graph.entangling.add(op)
+                self.graph.passing_on.add(op)
 
-    def pass_on(self, sender: Operation, values: Sequence[Value], receivers: Sequence[Value]) -> None:
-        for value, receiver in zip(values, receivers, strict=False):
-            if value in self.addresses:  # Its receiver may already have been walked past.
-                self.pin([value], Escape.KEPT, sender)
-            elif value.type.may_refer_to_memory:
-                self.link([value], [receiver])
-                self.graph.entangling.add(sender)
-
-    def pin(self, values: Iterable[Value], escape: Escape, op: Operation) -> None:
+    def escape(self, values: Iterable[Value], why: Escape, op: Operation) -> None:
         for value in self.references(values):
-            self.escapes.append((value, EscapePoint(escape, op)))
-            self.graph.entangling.add(op)
+            self.graph.escapes.setdefault(self.graph.node(value), EscapePoint(why, op))
+            self.graph.passing_on.add(op)
 
     def enclose(self, op: Operation) -> None:
         if op.regions and op not in self.captures:
@@ -157,65 +136,72 @@ class _Tracer:
 
     # The kinds of op
 
-    def irregular(self, op: Operation) -> None:
-        """A call, an asynchronous op, a wait, or an undeclared op."""
-        own, declared = op.prototype.definition, meaning_of(op)
-        effects, call = declared.get(Effects), own.get(Call)
-        callee = self.callees.of(op) if declared is own and (call or not effects) else None
-        timing = own if Completion.concerns(own) else declared  # An asynchronous call stays so, whatever it calls.
-        if Completion.concerns(timing):
-            if self.completion.observe(op, timing):
-                self.enclose(op)
-            if joins := timing.get(
-                JoinsGroup
-            ):  # The token may be all that holds a buffer held_by_unknown to an unknown op.
-                self.link(select(joins.token, op), select(joins.group, op))
-            if Wait in timing.interfaces:  # It may be for work that the caller started.
-                self.graph.unseen.append(self.position)
-
+    def visit(self, op: Operation) -> None:
+        if self.enclosures:
+            self.record_captures(op)
+        effects, call = effects_of(op), op.interface(Call)
+        callee = self.callees.of(op) if (call or not effects) and not calls_declared_function(op) else None
+        if op in self.waits.concerned:
+            self.timing(op)
         if call and (call.is_indirect or not Call.callee(op)):
-            self.pin(select(call.arguments, op), Escape.INDIRECT_CALL, op)
+            self.escape(select(call.arguments, op), Escape.INDIRECT_CALL, op)
             self.opaque(op, has_addresses=False)
         elif callee:
             self.call(op, call, *callee)
         if effects:
             self.declared(op, effects)
             if call and callee is None:
-                self.graph.unseen.append(self.position)
+                self.runs_unknown_code(op)
         elif not (call and callee):
             self.undeclared.append(op)
             self.opaque(op, has_addresses=not call)
+        if op.regions:
+            self.regions(op)
+        if op.next is None and not op.successors and (parent := op.parent) in self.mixing:
+            self.connect([*self.references(op.operands), *self.mixing & {op}], parent)
+            self.connect([parent] if op in self.mixing else [], op)  # As a reduction is given its loop's init.
 
-    def declared(self, op: Operation, effects: Effects) -> None:
+    def timing(self, op: Operation) -> None:
+        timing = timing_of(op)
+        if op in self.waits.started:
+            self.enclose(op)
+        if joins := timing.get(JoinsGroup):  # The token may be all that holds a buffer for an unknown op.
+            self.link(select(joins.token, op), select(joins.group, op))
+        if Wait in timing.interfaces:  # It may be for work that the caller started.
+            self.graph.unseen.append(self.position)
+
+    def declared(self, op: Operation, effects: OpEffects) -> None:
         graph = self.graph
-        if effects.keeps and (kept := select(effects.keeps, op)):
-            self.pin(kept, Escape.KEPT, op)
-        if effects.frees:
-            graph.freed += [(value, op) for value in select(effects.frees, op)]
-        if effects.barrier:
+        if kept := effects.kept:
+            self.escape(kept, Escape.KEPT, op)
+        if freed := effects.freed:
+            graph.freed += [(graph.node(value), op) for value in freed]
+        if effects.is_barrier:
             graph.barriers.append(self.position)
+        if (device := op.interface(CurrentDevice)) and device.is_switched:
+            graph.device_switches.append(self.position)
         if not op.results:
             return
-        results = list(op.results)
-        if effects.allocates:
-            allocated = [results[n] for n in positions(effects.allocates, op, len(results))]
+        if allocated := effects.allocated:
             graph.fresh.update(allocated)
             graph.allocating.append(self.position)
-            results = [result for result in results if result not in allocated]
-        if not results:
-            return
-        aliased = select(effects.views, op)
-        if len(aliased) == 1 and self.order.defined_at(aliased[0]) < self.position:
-            graph.bases[results.pop(0)] = graph.node(aliased[0])
+            if op.implements(MayShareSource):
+                graph.passing_on.add(op)
+        results = [result for result in op.results if result not in allocated and result not in graph.views.roots]
         if results and not (op.regions and op.implements(RegionFlow)):
             # A tensor, pointer or token is more than accessed: a result may be derived from it.
             handles = [value for value in self.references(op.operands) if not isinstance(value.type, MemRefType)]
-            if not effects.reads and not self.addresses.isdisjoint(handles):
+            if not self.addresses.isdisjoint(handles) and not effects.read_operands:
                 self.addresses.update(result for result in results if _may_be_address(result.type))
-            sources: list[Node] = [*aliased, *self.references(select(effects.aliases, op)), *handles]
-            if not (aliased or effects.aliases or op.implements(SymbolUse)):
+            sources: list[Node] = [*self.references(aliased := effects.aliased), *handles]
+            if not (aliased or op.implements(SymbolUse)):
                 sources.append(OUTSIDE)  # The result is loaded.
             self.mix(op, sources, results)
+
+    def runs_unknown_code(self, op: Operation) -> None:
+        if self.callees.conservative or not any(isinstance(value.type, MemRefType) for value in op.operands):
+            self.graph.possible_device_switches.append(self.position)
+        self.graph.unseen.append(self.position)
 
     def opaque(self, op: Operation, has_addresses: bool) -> None:
         given = self.references(op.operands)
@@ -223,7 +209,9 @@ class _Tracer:
             self.addresses.update(result for result in op.results if _may_be_address(result.type))
         self.graph.held_by_unknown.add(op)
         self.mix(op, [*given, OUTSIDE], op.results)
-        self.graph.unseen.append(self.position)
+        if len(handles := dict.fromkeys(value for value in given if _is_handle(value.type))) > 1:
+            self.mix(op, list(handles), handles)  # As in adding a token to a group.
+        self.runs_unknown_code(op)
         self.graph.allocating.append(self.position)
         self.enclose(op)
 
@@ -235,92 +223,78 @@ class _Tracer:
         def passed(numbers: frozenset[int]) -> list[Value]:
             return self.references([arguments[n] for n in numbers] if is_matched else arguments if numbers else ())
 
-        self.pin(passed(summary.keeps), Escape.KEPT_BY_CALLEE, op)
-        self.pin(self.addresses.intersection(arguments), Escape.KEPT, op)
+        self.escape(passed(summary.keeps), Escape.KEPT_BY_CALLEE, op)
+        self.escape([value for value in arguments if value in self.addresses], Escape.KEPT, op)
         for value in passed(summary.frees):
-            graph.freed.append((value, op))
-            graph.entangling.add(op)
+            graph.freed.append((graph.node(value), op))
+            graph.passing_on.add(op)
         graph.allocating.append(self.position)
         graph.unseen += [self.position] * summary.reaches_outside
         graph.barriers += [self.position] * summary.has_barrier
-        if summary.lends:
+        graph.device_switches += [self.position] * summary.switches_device
+        graph.possible_device_switches += [self.position] * summary.may_switch_device
+        if passed(summary.shares):
+            graph.passing_on.add(op)
+        if summary.holds_by_unknown:
             graph.held_by_unknown.update(op.results)
         if len(op.results) != len(summary.results) or not call:
             # Results that are not the callee's own, such as a token, or a recursion's first round.
             returned = frozenset().union(*(result.arguments for result in summary.results))
             self.mix(op, [*passed(returned), *([OUTSIDE] if summary.results else [])], op.results)
             return
-        for result, (numbers, is_fresh, from_outside, is_kept, is_derived) in zip(
-            op.results, summary.results, strict=True
-        ):
-            if is_derived and _may_be_address(result.type):
+        for result, origin in zip(op.results, summary.results, strict=True):
+            if origin.is_derived and _may_be_address(result.type):
                 self.addresses.add(result)
-            if is_fresh:
+            if origin.is_fresh:
                 graph.fresh.add(result)
             else:  # Through the op, since two such results may be one buffer.
-                self.link([op, *passed(numbers), *([OUTSIDE] if from_outside else [])], [result])
-            if numbers:
-                graph.entangling.add(op)
-            if is_kept:
-                self.pin([result], Escape.KEPT_BY_CALLEE, op)
+                self.link([op, *passed(origin.arguments), *([OUTSIDE] if origin.from_outside else [])], [result])
+            if origin.arguments:
+                graph.passing_on.add(op)
+            if origin.is_kept:
+                self.escape([result], Escape.KEPT_BY_CALLEE, op)
 
     def regions(self, op: Operation) -> None:
-        flow = op.interface(RegionFlow)
         if op.has_trait(Trait.FUNCTION):
             self.link([OUTSIDE], _entry_arguments(op))
-        elif flow and flow.edges:
-            for sender, values, receivers in flow.edges(op):
-                self.pass_on(sender, values, receivers)
-        elif arguments := self.references((*_entry_arguments(op), *op.results)):
+        elif op not in self.edges.exact_ops and (receivers := self.references((*_entry_arguments(op), *op.results))):
             self.mixing.add(op)
-            self.edges += [(value, op) for value in (*self.references(op.operands), OUTSIDE)]
-            self.link([op], arguments)
-            self.graph.entangling.add(op)
+            self.connect([*self.references(op.operands), OUTSIDE], op)
+            self.link([op], receivers)
+            self.graph.passing_on.add(op)
 
-    def terminator(self, op: Operation) -> None:
-        branch, parent = op.interface(Branch), op.parent
-        if branch:
-            for selector, successor in zip(branch.arguments, op.successors, strict=False):
-                self.pass_on(op, select(selector, op), successor.arguments)
-        elif op.successors:
-            arguments = [argument for block in op.successors for argument in block.arguments]
-            self.mix(op, [*self.references(op.operands), OUTSIDE], arguments)
-        elif parent is self.order.function:
-            self.graph.returns.append(op)
-        elif parent in self.mixing:
-            self.edges += [(source, parent) for source in (*self.references(op.operands), *self.mixing & {op})]
+    # Once the walk has met every address and capture
 
-    def finish(self) -> AliasGraph:
-        graph = self.graph
-        for op in self.undeclared:
-            # A region may be a closure, so a result may lead to whatever it captures.
-            self.mix(op, [*self.captures.get(op, ())], [*op.results, *_entry_arguments(op)])
-            if self.callees.conservative:
-                self.pin(self.used_by(op), Escape.UNDECLARED, op)
-        for op in self.completion.started:
-            self.asynchronous(op)
-        bases: dict[Node, Value] = graph.bases  # type: ignore[assignment]
-        for source, target in self.edges:
-            source, target = bases.get(source, source), bases.get(target, target)
-            graph.targets[source].append(target)
-            graph.sources[target].append(source)
-        for node, pin in reversed(self.escapes):
-            graph.escapes[bases.get(node, node)] = pin
-        graph.freed = [(bases.get(node, node), op) for node, op in graph.freed]
-        return graph
+    def pass_on(self, edge: Edge) -> None:
+        if not edge.is_exact:
+            if edge.sender.successors:  # Out of a region, `mixing` covers it.
+                self.mix(edge.sender, [*self.references(edge.values), OUTSIDE], edge.receivers)
+            return
+        for value, receiver in edge.pairs:
+            if value in self.addresses:  # The walk did not know its receiver for one.
+                self.escape([value], Escape.KEPT, edge.sender)
+            elif value.type.may_refer_to_memory:
+                self.link([value], [receiver])
+                self.graph.passing_on.add(edge.sender)
+
+    def closure(self, op: Operation) -> None:
+        """A region of an undeclared op may run later, so a result may lead to whatever it captures."""
+        self.mix(op, [*self.captures.get(op, ())], [*op.results, *_entry_arguments(op)])
+        if self.callees.conservative:
+            self.escape(self.used_by(op), Escape.UNDECLARED, op)
 
     def asynchronous(self, op: Operation) -> None:
-        graph, wait = self.graph, self.completion.waits.get(op)
-        graph.entangling.add(op)
+        graph, wait = self.graph, self.waits.covering.get(op)
+        graph.passing_on.add(op)
         allocated = [result for result in op.results if result in graph.fresh]  # Not there until the work is done.
         for node in map(graph.node, [*self.used_by(op), *allocated]):
-            if self.completion.is_freed_after(op, node):
+            if self.waits.is_freed_after(op, node):
                 continue
             if wait:
                 graph.waits.append((node, wait))
                 graph.held_by_unknown.add(node)
             else:
-                self.pin([node], Escape.NO_WAIT, op)
+                self.escape([node], Escape.NO_WAIT, op)
 
 
 def _entry_arguments(op: Operation) -> tuple[Value, ...]:
@@ -334,11 +308,8 @@ def _may_be_address(type: Type) -> bool:
     return isinstance(type, ScalarType) and type.width == 64 and str(type) != "f64"
 
 
-def _kind(prototype: Prototype) -> tuple[Effects | None, bool]:
-    """The effects of such an op if they are all there is to it, and whether it has nothing to do with buffers."""
-    definition = prototype.definition
-    effects = definition.get(Effects)
-    if effects is None or Call in definition.interfaces or Completion.concerns(definition):
-        return None, False
-    types = prototype.operand_types + prototype.result_types
-    return effects, not effects.barrier and not any(type.may_refer_to_memory for type in types)
+def _is_handle(type: Type) -> bool:
+    """It may stand for state that an op can add to: a token, a group, a pointer, or a buffer of those."""
+    if isinstance(type, MemRefType):
+        return type.element_type.may_refer_to_memory and not isinstance(type.element_type, MemRefType)
+    return not isinstance(type, TensorType)

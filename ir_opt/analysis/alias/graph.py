@@ -1,26 +1,30 @@
-"""Which values may refer to the same buffer, and which buffers escape the analysis."""
+"""Which values may refer to the same buffer, and which buffers escape the analysis.
+
+Model: a graph whose nodes are view roots. An edge says that its target may be, point into, or keep in use any
+buffer that its source may be. `OUTSIDE` is the source of all that the function did not allocate.
+Invariant: each use of a buffer is a use of a descendant of its allocation, a recorded wait or an `unseen` op,
+unless a descendant escapes. That rests on the one assumption of docs/passes.md.
+Not tried: which path is taken, which iteration a buffer is from, or which of its elements are meant.
+"""
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from ir_opt.analysis.flow.order import ProgramOrder
+from ir_opt.analysis.alias.views import ViewRoots
+from ir_opt.analysis.flow.graphs import spread
+from ir_opt.analysis.flow.order import ProgramOrder, any_between
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.types import MemRefType, Type
 from ir_opt.ir.values import Value
-
-T = TypeVar("T")
 
 Node = Hashable
 """A value that is no view, an op that mixes the buffers it is given, or `OUTSIDE`."""
 
 OUTSIDE: Node = "outside"
-"""The source of every buffer that the function did not allocate: arguments, loaded memrefs."""
 
 
 class Escape(Enum):
@@ -39,15 +43,12 @@ class EscapePoint(NamedTuple):
 
 
 class AliasGraph:
-    """An edge says that its target may be, or point into, any buffer that its source may be.
+    """`build.py` fills it in."""
 
-    A view shares the node of its source. `AliasTracer` fills the graph in.
-    """
-
-    def __init__(self, order: ProgramOrder) -> None:
+    def __init__(self, order: ProgramOrder, views: ViewRoots) -> None:
         self.order = order
-        self.bases: dict[Value, Value] = {}
-        """For each view, the value at the head of its chain."""
+        self.views = views
+        self.node = views.root
         self.fresh: set[Value] = set()
         """The values that are certainly a new buffer."""
         self.sources: defaultdict[Node, list[Node]] = defaultdict(list)
@@ -59,49 +60,31 @@ class AliasGraph:
         """An asynchronous use of the node lasts until the op."""
         self.freed: list[tuple[Node, Operation]] = []
         """With the op, or the call, that may free it."""
-        self.entangling: set[Operation] = set()
-        """The ops that do more with a buffer than access it or take a view of it."""
+        self.passing_on: set[Operation] = set()
+        """The ops after which a buffer that they were given may be reached other than through its views."""
         self.returns: list[Operation] = []
         # Positions of ops, in order.
+        self.allocating: list[int] = []
         self.barriers: list[int] = []
+        self.device_switches: list[int] = []
+        self.possible_device_switches: list[int] = []
+        """Code that we cannot see. What is given a buffer is taken to work on it, and so to leave the device alone."""
         self.unseen: list[int] = []
         """These may access any buffer from outside, without naming it."""
-        self.allocating: list[int] = []
-
-    def node(self, value: Value) -> Value:
-        return self.bases.get(value, value)
 
     def may_allocate_between(self, after: int, before: int) -> bool:
-        return bisect_right(self.allocating, after) < bisect_left(self.allocating, before)
+        return any_between(self.allocating, after, before)
 
-    def barriers_for(self, type: Type) -> list[list[int]]:
-        """In workgroup memory, any op that we cannot see into may be a barrier of its dialect's own."""
-        space = str(type.memory_space) if isinstance(type, MemRefType) else ""
-        is_workgroup = "workgroup" in space.lower() or space.startswith("3 ")
-        return [self.barriers, self.unseen] if is_workgroup else [self.barriers]
-
-    def ancestors(self, nodes: Iterable[Node]) -> Iterable[Node]:
+    def ancestors(self, nodes: Iterable[Node]) -> Mapping[Node, None]:
         """The nodes, and all that they may come from."""
         return spread(((node, None) for node in nodes), self.sources)
 
-    def descendants(self, nodes: Iterable[Node]) -> Iterable[Node]:
+    def descendants(self, nodes: Iterable[Node]) -> Mapping[Node, None]:
         return spread(((node, None) for node in nodes), self.targets)
-
-    @cached_property
-    def views(self) -> Mapping[Node, list[Value]]:
-        views: dict[Node, list[Value]] = {}
-        for view, base in self.bases.items():
-            views.setdefault(base, []).append(view)
-        return views
 
     def users(self, node: Node) -> list[Operation]:
         """Of the node's value and of its views."""
-        if not isinstance(node, Value):
-            return []
-        users = list(node.users)
-        for view in self.views.get(node, ()):
-            users += view.users
-        return users
+        return self.views.users(node) if isinstance(node, Value) else []
 
     @cached_property
     def freeing(self) -> dict[Operation, None]:
@@ -124,23 +107,3 @@ class AliasGraph:
     def component(self, node: Node) -> Node:
         """Nodes of different components never refer to the same buffer."""
         return self._components.get(node, node)
-
-
-def is_in_default_space(buffer: Value) -> bool:
-    """Then it is private to the thread that allocates it."""
-    return isinstance(buffer.type, MemRefType) and buffer.type.memory_space is None
-
-
-def spread(seeds: Iterable[tuple[Node, T]], edges: Mapping[Node, list[Node]]) -> dict[Node, T]:
-    """Gives each node the label of the first seed that reaches it. Each edge is followed once."""
-    labels: dict[Node, T] = {}
-    for seed, label in seeds:
-        if seed not in labels:
-            labels[seed] = label
-            reached = [seed]
-            for node in reached:
-                for neighbour in edges.get(node, ()):
-                    if neighbour not in labels:
-                        labels[neighbour] = label
-                        reached.append(neighbour)
-    return labels

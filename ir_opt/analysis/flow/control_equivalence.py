@@ -1,10 +1,15 @@
-"""Finds the blocks that always run the same number of times."""
+"""Finds the blocks that always run the same number of times.
+
+Model: the cycles of a region's graph, once each exit leads back to the entry. A loop that never ends is an exit.
+Invariant: blocks on the same cycles run in turn, equally often. Fingerprints of 128 bits stand for the sets of cycles.
+Not tried: conditions. Two branches on one value are unrelated here.
+"""
 
 from __future__ import annotations
 
 from hashlib import blake2b
 
-from ir_opt.analysis.flow.block_order import reverse_postorder
+from ir_opt.analysis.flow.graphs import reverse_postorder
 from ir_opt.ir.blocks import Block, Region
 
 
@@ -14,7 +19,7 @@ def next_equivalent_blocks(region: Region) -> dict[Block, Block]:
     Those are the blocks that lie on the same cycles once each exit leads back to the entry, whichever
     way the edges point (Johnson, Pearson and Pingali, 1994). So irreducible loops need no care.
     """
-    blocks = reverse_postorder(region)
+    blocks = reverse_postorder(region.blocks[:1], lambda block: block.successors)
     # Node 0 is the exit. Each block is an edge too, from its top to its bottom, which is the next node.
     top = {block: 2 * number + 1 for number, block in enumerate(blocks)}
     edges = [(top[block], top[block] + 1) for block in blocks]

@@ -1,4 +1,9 @@
-"""Finds the branch after which exactly one of a set of blocks runs, once."""
+"""Finds the branch after which exactly one of a set of blocks runs, once.
+
+Invariant: every path from the fork reaches one of the blocks, and none reaches one without passing the fork again.
+So an op at the start of each block may be replaced by one before the fork.
+Not tried: forks that lie more than a few dominators up.
+"""
 
 from __future__ import annotations
 

@@ -1,28 +1,30 @@
-"""Numbers a function's ops so that "between these two points" is a range of numbers."""
+"""Numbers a function's ops so that "between these two points" is a range of numbers.
+
+Model: blocks that always run equally often form a *trace*, which acts as one long block. The diamonds and
+loops between two of its blocks are to it what ops with regions are to a block.
+Invariant: an op comes before the ops in it and all that it dominates, a block after all that lead to it
+except round a loop, and whatever can run between two ops of one trace has its position between theirs.
+Not tried: between ops of different traces, the order says nothing of which runs first.
+"""
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import count
 
 from ir_opt.analysis.flow.control_equivalence import next_equivalent_blocks
+from ir_opt.analysis.flow.graphs import reverse_postorder
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 
 Trace = Sequence[Block]
-"""Blocks that run in turn, each exactly as often as the others. It acts as one long block, in which
-the diamonds and loops between two of its blocks are like ops with regions."""
 
 
 class ProgramOrder:
-    """An op's position comes before those of the ops in it and of all that it dominates.
-
-    Whatever can run between two ops of one trace has its position between theirs. Unreachable blocks
-    are left out. The order describes the IR as it was when it was made.
-    """
+    """Unreachable blocks are left out."""
 
     def __init__(self, function: Operation) -> None:
         self.function = function
@@ -32,13 +34,14 @@ class ProgramOrder:
         """For an op with regions, the position after the last op in it."""
         self.has_unreachable_blocks = False
         self._traces: dict[Block, Trace] = {}
+        self._blocks: dict[Region, list[Block]] = {}
         self._add_regions(function)
         self.positions = dict(zip(self.ops, count()))
 
     def _add_regions(self, owner: Operation) -> None:
         ops = self.ops
         for region in owner.regions:
-            for block in region.blocks if len(region.blocks) < 2 else self._ordered(region):
+            for block in region.blocks if len(region.blocks) < 2 else self._add_traces(region):
                 self.starts[block] = len(ops)
                 op = block.first
                 while op is not None:
@@ -48,25 +51,28 @@ class ProgramOrder:
                     op = op.next
         self.ends[owner] = len(ops)
 
-    def _ordered(self, region: Region) -> list[Block]:
-        """Depth first, but a trace's next block waits until all on the way to it are placed."""
+    def _add_traces(self, region: Region) -> list[Block]:
+        """Returns the blocks, as close to the order of the text as the invariant allows."""
         following = next_equivalent_blocks(region)
-        order: list[Block] = []
-        pending = [region.blocks[0]]
-        traces: dict[Block, list[Block]] = {region.blocks[0]: []}
-        while pending:
-            order.append(block := pending.pop())
-            traces[block].append(block)
+        number = {block: n for n, block in enumerate(region.blocks)}
+
+        def successors(block: Block) -> list[Block]:
+            # Coming last, the trace's next block is placed after all that is on the way to it.
+            in_text_order = sorted(block.successors, key=number.__getitem__)
+            return [*in_text_order, following[block]] if block in following else in_text_order
+
+        blocks = self._blocks[region] = reverse_postorder(region.blocks[:1], successors)
+        traces: dict[Block, list[Block]] = {}
+        for block in blocks:
+            traces.setdefault(block, []).append(block)
             if block in following:
                 traces[following[block]] = traces[block]
-                pending.append(following[block])
-            for successor in reversed(block.successors):
-                if successor not in traces:
-                    traces[successor] = []
-                    pending.append(successor)
         self._traces.update(traces)
-        self.has_unreachable_blocks |= len(order) < len(region.blocks)
-        return order
+        self.has_unreachable_blocks |= len(blocks) < len(region.blocks)
+        return blocks
+
+    def blocks(self, region: Region) -> Sequence[Block]:
+        return self._blocks.get(region, region.blocks)
 
     def trace(self, block: Block | None) -> Trace:
         assert block
@@ -97,3 +103,8 @@ class ProgramOrder:
 def start_of(block: Block) -> Operation | Block:
     """The first point of a block at which an op may be put."""
     return block.first if block.first and block.first.has_trait(Trait.LEADS_BLOCK) else block
+
+
+def any_between(positions: Sequence[int], after: int, before: int) -> bool:
+    """Whether one of some sorted positions lies strictly between two others."""
+    return bisect_right(positions, after) < bisect_left(positions, before)

@@ -1,100 +1,26 @@
-"""What decides where an allocation may stand: how far its aliases reach, and what may become of it."""
+"""How far the aliases of each allocation reach, and what may become of it: the facts that placement needs.
+
+Model: the dominator trees of all regions as one tree, numbered so that "dominates" is a range of numbers. Each fact
+is spread once over the alias graph, from the aliases back to the allocations.
+Invariant: a block that a buffer `stays_under` dominates every alias of it, every use of one, and every wait for one.
+Not tried: where in a block a buffer is used.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 
-from ir_opt.analysis.alias.graph import AliasGraph, Node, spread
-from ir_opt.analysis.flow.block_order import reverse_postorder
-from ir_opt.analysis.lifetime.frees import freed_by
-from ir_opt.ir.blocks import Block, Region
-from ir_opt.ir.definitions import Trait
-from ir_opt.ir.dominance import DominatorTree
-from ir_opt.ir.interfaces import Allocation, Asynchronous, Effects, RegionFlow, Repetition
+from ir_opt.analysis.alias.graph import AliasGraph, Node
+from ir_opt.analysis.flow.block_tree import BlockTree
+from ir_opt.analysis.flow.graphs import spread
+from ir_opt.analysis.lifetime.frees import freed_by, frees_memory
+from ir_opt.ir.blocks import Block
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 
 
-def allocations(function: Operation, wanted: Callable[[Operation, Allocation], bool]) -> list[Operation]:
-    return [op for op in function.walk() if (kind := op.interface(Allocation)) and op.results and wanted(op, kind)]
-
-
-def repetition(op: Operation) -> Repetition | None:
-    """How its regions run; None unless they are known to run in the op's own time and scope."""
-    flow = op.interface(RegionFlow)
-    if flow is None or op.interface(Asynchronous) is not None or op.has_trait(Trait.ISOLATED):
-        return None
-    return flow.repetition
-
-
-def frees_memory(op: Operation) -> bool:
-    effects = op.interface(Effects)
-    return effects is not None and bool(effects.frees)
-
-
-class BlockTree:
-    """The dominator trees of all regions as one, in which an entry block hangs under the block around it.
-
-    Unreachable blocks are not in it.
-    """
-
-    def __init__(self, function: Operation) -> None:
-        self.parent: dict[Block, Block] = {}
-        self.numbers: dict[Block, int] = {}
-        """In preorder, so the blocks that one dominates follow it without a gap."""
-        self.cyclic: set[Block] = set()
-        """The blocks that branches can lead back to."""
-        self._predecessors: dict[Block, list[Block]] = {}
-        dominated: dict[Block, list[Block]] = {}
-        pending = _entry_blocks(function)
-        while pending:
-            block = pending.pop()
-            self.numbers[block] = len(self.numbers)
-            if block.successors and block not in dominated:
-                dominated |= DominatorTree(block.region).children
-                self._add_cycles(block.region)
-            children = dominated.get(block, []) + [entry for op in block if op.regions for entry in _entry_blocks(op)]
-            self.parent.update(dict.fromkeys(children, block))
-            pending += children
-        self._last = dict(self.numbers)
-        for block in reversed(self.parent):
-            self._last[self.parent[block]] = max(self._last[self.parent[block]], self._last[block])
-
-    def _add_cycles(self, region: Region) -> None:
-        """By Kosaraju's algorithm."""
-        blocks = reverse_postorder(region)
-        reached = set(blocks)
-        edges = {block: [p for p in found if p in reached] for block, found in region.predecessors().items()}
-        self._predecessors |= edges
-        component = spread(((block, block) for block in blocks), edges)  # type: ignore[arg-type]
-        self.cyclic.update(b for b in blocks if any(component[p] is component[b] for p in edges[b]))
-
-    def dominates(self, block: Block, first: int, last: int) -> bool:
-        """Whether it dominates all the blocks with these numbers."""
-        return self.numbers[block] <= first and last <= self._last[block]
-
-    def repeats_without(self, block: Block, dominator: Block) -> bool:
-        """Whether `block` can run twice with no run of its dominator in between."""
-        pending = [block] if block in self.cyclic else []
-        seen = {dominator}
-        while pending:
-            for predecessor in self._predecessors[pending.pop()]:
-                if predecessor is block:
-                    return True
-                if predecessor not in seen:
-                    seen.add(predecessor)
-                    pending.append(predecessor)
-        return False
-
-
-def _entry_blocks(op: Operation) -> list[Block]:
-    return [region.blocks[0] for region in op.regions if region.blocks]
-
-
-class Buffers:
-    """Each fact is spread once over the alias graph, from the aliases back to the allocations."""
-
+class Extents:
     def __init__(self, graph: AliasGraph) -> None:
         self.graph = graph
         self.tree = BlockTree(graph.order.function)
@@ -106,7 +32,7 @@ class Buffers:
 
     def _mentions(self) -> Iterator[tuple[Node, Block | None]]:
         graph = self.graph
-        for node in self._aliases:
+        for node in graph.descendants(graph.fresh):
             if isinstance(node, Operation):
                 yield node, node.block
             elif isinstance(node, Value):
@@ -116,10 +42,6 @@ class Buffers:
                 yield node, block.owner.block if block and is_parameter else block
                 yield from ((node, user.block) for user in graph.users(node))
         yield from ((node, wait.block) for node, wait in graph.waits)
-
-    @cached_property
-    def _aliases(self) -> Iterable[Node]:
-        return self.graph.descendants(self.graph.fresh)
 
     def is_tracked(self, buffer: Value) -> bool:
         """False in unreachable code, and for an op that is not declared to allocate."""
@@ -140,7 +62,7 @@ class Buffers:
 
     @cached_property
     def _returned(self) -> Collection[Node]:
-        return self._origins(self.graph.node(value) for op in self.graph.returns for value in op.operands)
+        return self.graph.ancestors(self.graph.node(value) for op in self.graph.returns for value in op.operands)
 
     @cached_property
     def paired_frees(self) -> Mapping[Node, Operation]:
@@ -155,15 +77,9 @@ class Buffers:
     @cached_property
     def freed_otherwise(self) -> Collection[Node]:
         """The buffers that some other free may be for, even one in unreachable code."""
-        graph = self.graph
+        graph, order = self.graph, self.graph.order
         freed = [n for n, op in graph.freed if n not in graph.fresh or self.paired_frees.get(n) is not op]
-        return self._origins([*freed, *self._used_near_dead_frees()])
-
-    def _used_near_dead_frees(self) -> Sequence[Node]:
-        order = self.graph.order
         dead = [op for op in order.function.walk() if op not in order.positions and op is not order.function]
-        is_any_freed = any(map(frees_memory, dead))
-        return [self.graph.node(value) for op in dead for value in op.operands] if is_any_freed else []
-
-    def _origins(self, nodes: Iterable[Node]) -> Collection[Node]:
-        return set(self.graph.ancestors(nodes))
+        if any(map(frees_memory, dead)):
+            freed += [graph.node(value) for op in dead for value in op.operands]
+        return graph.ancestors(freed)

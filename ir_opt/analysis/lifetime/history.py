@@ -1,4 +1,10 @@
-"""The history of a buffer that a function allocates: each op that touches it, in order."""
+"""The history of a buffer that a function allocates: each op that touches it, in order.
+
+Model: the ops of the allocation's trace, which all run exactly as often as the allocation does. A use inside a
+region, a branch or a loop belongs to the op of the trace that holds it.
+Invariant: up to the first access that `loses_track`, nothing but these accesses reads or writes the buffer.
+Not tried: anything after that access; buffers that other threads may use, or that unreachable code mentions.
+"""
 
 from __future__ import annotations
 
@@ -7,48 +13,55 @@ from collections.abc import Iterator
 from functools import cached_property
 from operator import attrgetter
 
-from ir_opt.analysis.alias.graph import AliasGraph, is_in_default_space
+from ir_opt.analysis.alias.graph import AliasGraph
 from ir_opt.analysis.flow.order import start_of
-from ir_opt.analysis.functions import meaning_of
-from ir_opt.analysis.lifetime.frees import compared_by, freed_by, is_pure_view
-from ir_opt.ir.attributes import IntegerAttr
+from ir_opt.analysis.lifetime.fences import Fences
+from ir_opt.analysis.lifetime.frees import compared_by, freed_by
 from ir_opt.ir.builder import InsertionPoint
-from ir_opt.ir.definitions import Trait
-from ir_opt.ir.interfaces import Allocation, Asynchronous, ConditionalFree, Effects, holds, positions, select
+from ir_opt.ir.effects import effects_of, timing_of
+from ir_opt.ir.interfaces import Allocation, Asynchronous, ConditionalFree, holds, select
+from ir_opt.ir.interfaces.evaluation import constant_of
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.values import Value
 
 _FEW = 16
 
 
-def local_buffers(graph: AliasGraph) -> Iterator[LocalBuffer]:
-    """Each is described when its turn comes, as the IR is then."""
-    for op in [op for op in map(graph.order.ops.__getitem__, graph.allocating) if op.implements(Allocation)]:
-        if buffer := local_buffer(op, graph):
-            yield buffer
+class Histories:
+    """Reads each history from the IR as it is when asked, so a pass may rewrite one buffer after another.
+
+    That holds while the pass adds no alias but views, and no block.
+    """
+
+    def __init__(self, graph: AliasGraph, fences: Fences) -> None:
+        self.graph = graph
+        self.fences = fences
+
+    def __iter__(self) -> Iterator[History]:
+        for op in self.allocations():
+            if history := self.of(op):
+                yield history
+
+    def allocations(self) -> list[Operation]:
+        return [op for op in map(self.graph.order.ops.__getitem__, self.graph.allocating) if op.implements(Allocation)]
+
+    def of(self, op: Operation) -> History | None:
+        """Only for a heap buffer that starts out empty."""
+        allocation = op.interface(Allocation)
+        if not allocation or allocation.on_stack or len(op.results) != 1 or not holds(allocation.uninitialized, op):
+            return None
+        history = None if self.fences.is_shared(op) else History(op, allocation, self.graph)
+        return history if history and history.is_complete else None
 
 
-def local_buffer(op: Operation, graph: AliasGraph) -> LocalBuffer | None:
-    """Only for a heap buffer that starts out empty, and that no other thread uses between barriers."""
-    allocation = op.interface(Allocation)
-    if not allocation or allocation.on_stack or len(op.results) != 1 or not holds(allocation.uninitialized, op):
-        return None
-    if not is_in_default_space(op.results[0]) and any(graph.barriers_for(op.results[0].type)):
-        return None
-    buffer = LocalBuffer(op, allocation, graph)
-    # In a region whose ops come in any order, a use may stand above the allocation.
-    return buffer if all(step.place > buffer.place_of(op)[1] for step in buffer.steps[:1]) else None
-
-
-class Step:
+class Access:
     """An op of the allocation's trace, with the uses of the buffer in it.
 
     A use in a block between two of the trace's belongs to the terminator before that block.
     """
 
-    def __init__(self, buffer: LocalBuffer, op: Operation, place: tuple[int, int]) -> None:
-        # Not the buffer itself: the command line runs with the cyclic collector off.
-        self._is_whole, self._graph, self._trace = buffer.is_whole, buffer.graph, buffer.trace
+    def __init__(self, history: History, op: Operation, place: tuple[int, int]) -> None:
+        # Not the history itself: the command line runs with the cyclic collector off.
+        self._is_whole, self._graph, self._trace = history.is_whole, history.graph, history.trace
         self.op = op
         self.place = place
         self.users: dict[Operation, None] = {}
@@ -64,46 +77,42 @@ class Step:
     @cached_property
     def overwrites(self) -> bool:
         """It is certain to set every element, and reads none."""
-        effects = meaning_of(self.op).get(Effects)
-        if effects is None or not effects.overwrites or not self.is_one_op:
+        effects = effects_of(self.op) if self.is_one_op else None
+        if effects is None or not (overwritten := effects.overwritten_operands):
             return False
         operands = self.operands(self.op)
-        is_covered = any(self._is_whole[self.op.operands[number]] for number in operands)
-        return is_covered and set(operands) <= set(positions(effects.overwrites, self.op))
+        return any(self._is_whole[self.op.operands[n]] for n in operands) and set(operands) <= set(overwritten)
 
     @property
     def may_write(self) -> bool:
-        return any(self._does(user, "writes", "overwrites") for user in self.users)
+        written = ((user, effects_of(user)) for user in self.users)
+        return any(not e or not set(e.written_operands).isdisjoint(self.operands(user)) for user, e in written)
 
     def needs_contents(self, user: Operation) -> bool:
         """As opposed to just the buffer's sizes."""
-        return self._does(user, "reads", "writes")
-
-    def _does(self, user: Operation, *kinds: str) -> bool:
-        effects = meaning_of(user).get(Effects)
-        if effects is None:
-            return True
-        return any(not set(positions(getattr(effects, kind), user)).isdisjoint(self.operands(user)) for kind in kinds)
+        effects = effects_of(user)
+        return effects is None or any(value in self._is_whole for value in effects.accessed)
 
     @cached_property
     def is_free(self) -> bool:
         """It certainly frees the buffer, and does nothing else."""
         op = self.op
         buffers = freed_by(op) if self.is_one_op else []
-        if len(buffers) != 1 or buffers[0] not in self._is_whole or op.results or compared_by(op, buffers):
+        if len(buffers) != 1 or buffers[0] not in self._is_whole or op.results or compared_by(op):
             return False
-        conditional = op.interface(ConditionalFree)
-        return all(map(_is_true, select(conditional.conditions, op))) if conditional else len(op.operands) == 1
+        if conditional := op.interface(ConditionalFree):
+            return all(constant_of(condition) for condition in select(conditional.conditions, op))
+        return len(op.operands) == 1
 
     @cached_property
     def loses_track(self) -> bool:
         """From here on the buffer may be freed, or reached other than through its views."""
-        entangling = self._graph.entangling
+        passing_on = self._graph.passing_on
         for user in self.users:
-            if user in entangling or user in self._graph.freeing or user.next is None:
+            if user in passing_on or user in self._graph.freeing or user.next is None:
                 return True
             for around in user.ancestors() if user is not self.op else ():
-                if around in entangling and (around.implements(Asynchronous) or not around.implements(Effects)):
+                if around in passing_on and (Asynchronous in timing_of(around).interfaces or not effects_of(around)):
                     return True
                 if around.block and self.op.block and around.block.region is self.op.block.region:
                     break
@@ -111,14 +120,14 @@ class Step:
 
     @property
     def end(self) -> InsertionPoint:
-        """The first point after it. It must not be the last step."""
+        """The first point after it. It must not be the last access."""
         if self.op.next:
             return InsertionPoint(self.op.next)
         start = start_of(self._trace[self.place[0] + 1])
         return InsertionPoint.after(start) if isinstance(start, Operation) else InsertionPoint.at_block_begin(start)
 
 
-class LocalBuffer:
+class History:
     def __init__(self, op: Operation, allocation: Allocation, graph: AliasGraph) -> None:
         self.op = op
         self.value = op.results[0]
@@ -128,25 +137,30 @@ class LocalBuffer:
         self.is_whole = {self.value: True}
         """For the buffer and each view of it: whether that has all of its elements."""
         self.views: list[Operation] = []
-        """The views in the trace that may be moved or repeated, each after its source. They are no steps."""
-        steps: dict[Operation, Step] = {}
+        """The views in the trace that may be moved or repeated, each after its source. They are no accesses."""
+        self.is_complete = True
+        accesses: dict[Operation, Access] = {}
         values = [self.value]
         for value in values:
             for user in value.users:
+                if user.block not in graph.order.starts:
+                    self.is_complete = False
+                    continue
                 top, place = self.place_of(user)
-                effects = user.interface(Effects)
-                if effects and effects.views and user.results and select(effects.views, user) == [value]:
-                    if user.results[0] in self.is_whole:  # Unreachable code may define a view by itself.
-                        continue
+                effects = effects_of(user) if user.results else None
+                if effects and effects.viewed is value:
                     values.append(user.results[0])
-                    self.is_whole[user.results[0]] = self.is_whole[value] and holds(effects.whole_view, user)
-                    if top is user and _is_only_a_view(user) and user not in graph.entangling:
+                    self.is_whole[user.results[0]] = self.is_whole[value] and effects.is_whole_view
+                    is_only_a_view = effects.is_pure_view and not any(result.users for result in user.results[1:])
+                    if top is user and is_only_a_view and user not in graph.passing_on:
                         self.views.append(user)
                         continue
-                if top not in steps:
-                    steps[top] = Step(self, top, place)
-                steps[top].users[user] = None
-        self.steps = sorted(steps.values(), key=attrgetter("place"))
+                if top not in accesses:
+                    accesses[top] = Access(self, top, place)
+                accesses[top].users[user] = None
+        self.accesses = sorted(accesses.values(), key=attrgetter("place"))
+        # In a region whose ops come in any order, a use may stand above the allocation.
+        self.is_complete &= all(access.place > self.place_of(op)[1] for access in self.accesses[:1])
 
     def place_of(self, op: Operation) -> tuple[Operation, tuple[int, int]]:
         """The op of the trace that `op` belongs to, and a key that sorts those."""
@@ -155,8 +169,8 @@ class LocalBuffer:
             op = op.block.region.owner
         if op.block is trace[0]:
             return op, (0, op.order)
-        start = starts.get(op.block, len(self.graph.order.ops)) if op.block else 0
-        index = max(0, bisect_right(trace, start, key=starts.__getitem__) - 1)
+        assert op.block
+        index = max(0, bisect_right(trace, starts[op.block], key=starts.__getitem__) - 1)
         top = op if op.block is trace[index] else trace[index].last
         assert top
         return top, (index, top.order)
@@ -180,7 +194,7 @@ def has_work_between(first: Operation, access: Operation) -> bool:
     for _ in range(_FEW):
         if op is access:
             return False
-        if op is None or not (is_pure_view(op) or _is_needed_by(op, access)):
+        if op is None or not (_is_needed_by(op, access) or ((effects := effects_of(op)) and effects.is_pure_view)):
             break
         op = op.next
     return True
@@ -188,13 +202,3 @@ def has_work_between(first: Operation, access: Operation) -> bool:
 
 def _is_needed_by(op: Operation, user: Operation) -> bool:
     return op.implements(Allocation) and any(user in result.users for result in op.results)
-
-
-def _is_only_a_view(op: Operation) -> bool:
-    return is_pure_view(op) and not any(result.users for result in op.results[1:])
-
-
-def _is_true(condition: Value) -> bool:
-    op = condition.defining_op
-    attributes = op.attributes.values() if op and op.has_trait(Trait.CONSTANT) else ()
-    return [attribute.value for attribute in attributes if isinstance(attribute, IntegerAttr)] == [1]

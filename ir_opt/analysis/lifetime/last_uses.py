@@ -1,4 +1,12 @@
-"""How far up a free may go: the last point at which its buffer may still be in use."""
+"""How far up a free may go: the last point at which its buffer may still be in use.
+
+Model: a buffer is in use wherever anything that it may become is used. A freed value that is itself an alias stands
+for all that it may have come from. So last uses flood up the alias graph and then down, each edge once.
+Invariant: between the limit and the free, no op uses a value that may be the freed buffer. Uses *after* the free are
+of another buffer (the program is taken to be right), but they show that values are reused round a loop. Then any use
+in the alias component counts, except of buffers that are born after the freed value and so cannot be it.
+Not tried: which path is taken. A buffer that escapes has no last use.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +19,9 @@ from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
 
-from ir_opt.analysis.alias.graph import OUTSIDE, AliasGraph, Escape, Node, is_in_default_space, spread
+from ir_opt.analysis.alias.graph import OUTSIDE, AliasGraph, Escape, Node
+from ir_opt.analysis.flow.graphs import spread
+from ir_opt.analysis.lifetime.fences import FenceKind, Fences
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 
@@ -22,7 +32,6 @@ class Obstacle(Enum):
     LAST_USE = auto()
     UNSEEN_USE = auto()
     OPERAND = auto()
-    BARRIER = auto()
     BRANCH = auto()
     STILL_IN_USE = auto()
     NOT_ONLY_A_FREE = auto()
@@ -33,7 +42,7 @@ class Limit(NamedTuple):
     """A free must stay after the op at `position`. If that is not above it, it must not move at all."""
 
     position: int
-    reason: Obstacle | Escape
+    reason: Obstacle | Escape | FenceKind
     culprit: Operation | None = None
 
 
@@ -47,17 +56,18 @@ class _ComponentUses(NamedTuple):
     """The index of the last use before this one that has an earlier birth."""
 
 
-class Liveness:
-    def __init__(self, graph: AliasGraph, frees: Collection[Operation]) -> None:
+class LastUses:
+    def __init__(self, graph: AliasGraph, fences: Fences, frees: Collection[Operation]) -> None:
         """`frees`, and the ops that serve only them, do not count as uses."""
         self.graph = graph
         self.order = graph.order
+        self._fences = fences
         self._frees = frees
         self._extra_uses: defaultdict[Node, list[int]] = defaultdict(list, {OUTSIDE: list(graph.unseen)})
         for node, wait in graph.waits:
             self._extra_uses[node].append(self.order.positions[wait])
         self._unseen = set(graph.unseen)
-        self._lent_components = set(map(graph.component, graph.held_by_unknown))
+        self._held_components = set(map(graph.component, graph.held_by_unknown))
         self._component_uses: dict[tuple[Node, bool], _ComponentUses] = {}
 
         # The last use of all that a node may become; then of all that whatever it came from may become.
@@ -69,8 +79,8 @@ class Liveness:
             value for region in self.order.function.regions for b in region.blocks[:1] for value in b.arguments
         }
         loaded = [node for node in graph.targets.get(OUTSIDE, ()) if node not in arguments]
-        returning = [(node, pin) for pin in islice(graph.escapes.values(), 1) for node in loaded]
-        self._pins = {**spread([*graph.escaping.items(), *returning], graph.targets), **graph.escaping}
+        returning = [(node, escape) for escape in islice(graph.escapes.values(), 1) for node in loaded]
+        self._escapes = {**spread([*graph.escaping.items(), *returning], graph.targets), **graph.escaping}
 
     def _uses(self, node: Node) -> list[int]:
         positions, frees = self.order.positions, self._frees
@@ -85,17 +95,16 @@ class Liveness:
         """
         graph = self.graph
         node = graph.node(buffer)
-        if pin := self._pins.get(node):
-            return Limit(position, *pin)
+        if escape := self._escapes.get(node):
+            return Limit(position, *escape)
         last = final = self._last_uses[node] if node in self._last_uses else max(self._uses(node), default=-1)
         if final >= position or node not in graph.fresh:
             last = self._last_component_use(node, min(position, final + 1))
         is_used_later = final >= position and self.order.ops[final] is not free
-        if is_used_later and (compared_at > last or graph.component(node) in self._lent_components):
+        if is_used_later and (compared_at > last or graph.component(node) in self._held_components):
             return Limit(position, Obstacle.STILL_IN_USE, self.order.ops[final])
-        barrier = self._last_barrier(buffer, free, position)
-        if barrier > last:
-            return Limit(barrier, Obstacle.BARRIER)
+        if (fence := self._fences.above_free(buffer, free, position)) and fence.position > last:
+            return Limit(*fence)
         is_unseen = node not in graph.fresh and last in self._unseen
         is_unseen = is_unseen and node not in map(graph.node, self.order.ops[last].operands)
         return Limit(last, Obstacle.UNSEEN_USE if is_unseen else Obstacle.LAST_USE)
@@ -133,9 +142,3 @@ class Liveness:
                 older = uses.previous_older[older]
             uses.previous_older.append(older)
         return uses
-
-    def _last_barrier(self, buffer: Value, free: Operation, position: int) -> int:
-        graph, node = self.graph, self.graph.node(buffer)
-        earlier = [found[n - 1] for found in graph.barriers_for(buffer.type) if (n := bisect_left(found, position))]
-        owner = node.defining_op if earlier and node in graph.fresh and is_in_default_space(node) else None
-        return -1 if owner and self.order.in_one_trace(owner, free) else max(earlier, default=-1)

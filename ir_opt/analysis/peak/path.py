@@ -10,7 +10,7 @@ from ir_opt.analysis.peak.ledger import Held, Kind, Ledger, Site
 from ir_opt.analysis.peak.outline import Outline, Transfer
 from ir_opt.analysis.peak.sizes import Invocation, call_arguments, parameters
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.interfaces import Allocation, Call, ConditionalFree, Effects, select
+from ir_opt.ir.interfaces import Allocation, Call, ConditionalFree, select
 from ir_opt.ir.interfaces.evaluation import TwoWay
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
@@ -140,18 +140,18 @@ class Path:
             self._call(op)
         else:
             new = self.outline.new_buffers(op) if op.results else ()
-            if op.results and (not effects or effects.aliases):
-                aliased = self.candidates(select(effects.aliases, op) if effects else op.operands)
+            if op.results and (not effects or (effects.aliased and not effects.viewed)):
+                aliased = self.candidates(effects.aliased if effects else op.operands)
                 self.bind({result: aliased for result in op.results if result.type.may_refer_to_memory})
             for buffer in new:
                 self._allocate(op, buffer)
             self.measure(op)
-            if not effects or new or effects.reads or effects.writes or effects.overwrites:
+            if not effects or new or effects.accessed:
                 self.need(op, self.largest([*op.operands, *new]))
             if (call := op.interface(Call)) and call.is_indirect:
                 self.add_caveat(op, "the callee is not known")
-        if effects and effects.frees:
-            self._free_operands(op, effects)
+        if effects and (freed := effects.freed):
+            self._free_operands(op, freed)
 
     def _allocate(self, op: Operation, buffer: Value) -> None:
         self.bindings[buffer] = ()
@@ -161,8 +161,7 @@ class Path:
             kind = Kind.RETURNED if op.interface(Call) else kind
             self.bindings[buffer] = [self.hold(op, buffer, kind, self.invocation.size_in_bytes(buffer))]
 
-    def _free_operands(self, op: Operation, effects: Effects) -> None:
-        freed = select(effects.frees, op)
+    def _free_operands(self, op: Operation, freed: Sequence[Value]) -> None:
         conditions: Sequence[Value | None] = [None] * len(freed)
         retained: set[Held] = set()
         if conditional := op.interface(ConditionalFree):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from ir_opt.analysis.function import ModuleAnalyses
 from ir_opt.analysis.functions import describe, functions
 from ir_opt.analysis.peak.ledger import Kind, Site
 from ir_opt.analysis.peak.outline import Outline
@@ -16,7 +17,6 @@ from ir_opt.analysis.peak.walk import usage_of
 from ir_opt.ir.interfaces.evaluation import StaticValue
 from ir_opt.ir.limits import room_to_recurse
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.symbols import SymbolTables
 
 Frame = tuple[str, int, int]
 """A file, line and column."""
@@ -68,9 +68,9 @@ class FunctionProfile(NamedTuple):
 
 def profile(root: Operation, arguments_of: Callable[[Operation], Sequence[StaticValue]]) -> list[FunctionProfile]:
     """Of each function under `root`, given what is known of its leading arguments."""
-    bodies, symbols = dict.fromkeys(functions(root)), SymbolTables()
+    bodies, analyses = dict.fromkeys(functions(root)), ModuleAnalyses()
     with room_to_recurse():
-        outlines = {function: Outline(function, symbols, bodies) for function in bodies}
+        outlines = {function: Outline(analyses.of(function), bodies) for function in bodies}
         sizes = Sizes(outlines)
         invocations = [sizes.invoke(function, arguments_of(function)) for function in bodies]
         spaces: dict[Invocation, dict[str | None, SpaceProfile]] = {invocation: {} for invocation in invocations}

@@ -1,4 +1,9 @@
-"""Works out dynamic sizes: the integers and shapes in a function that follow from its arguments."""
+"""Works out dynamic sizes: the integers and shapes in a function that follow from its arguments.
+
+Model: constant propagation, for each function and set of arguments. A value is an integer, a shape, or unknown.
+Invariant: a known value is the same on every path and in every iteration.
+Not tried: ranges, and relations between unknown values.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +15,8 @@ from ir_opt.analysis.peak.outline import Outline
 from ir_opt.ir.attributes import StridedLayoutAttr
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.interfaces import Call, Effects, select
+from ir_opt.ir.effects import effects_of
+from ir_opt.ir.interfaces import Call, select
 from ir_opt.ir.interfaces.evaluation import Array, Evaluates, StaticValue, TripCount, TwoWay
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import IndexType, IntegerType, MemRefType, Type
@@ -113,7 +119,7 @@ def parameters(function: Operation) -> Sequence[Value]:
 def call_arguments(op: Operation) -> list[Value]:
     """None for a launch, whose arguments stand among other operands."""
     call = op.interface(Call)
-    return select(call.arguments, op) if call and not op.interface(Effects) else []
+    return select(call.arguments, op) if call and not effects_of(op) else []
 
 
 def _fitted(function: Operation, arguments: Sequence[StaticValue]) -> Arguments:
@@ -170,7 +176,7 @@ class _Evaluation:
 
     def region(self, region: Region) -> _Calls:
         invocation, outline = self.invocation, self.outline
-        for block in outline.blocks[region]:
+        for block in outline.blocks(region):
             self.enter(block)
             for op in block:
                 if op in outline.last_inside:
@@ -230,7 +236,7 @@ class _Evaluation:
         effects = self.outline.effects.get(user)
         if not effects or user.regions or user.has_trait(Trait.TERMINATOR):
             return False
-        if any(buffer in select(escaping, user) for escaping in (effects.views, effects.aliases, effects.keeps)):
+        if buffer in effects.aliased + effects.kept:
             return False
-        is_written = buffer in select(effects.writes, user) + select(effects.overwrites, user)
+        is_written = buffer in effects.written
         return not is_written or (user.block is buffer.block and user.interface(Evaluates) is not None)

@@ -1,4 +1,10 @@
-"""Follows the worst path through a function's branches and loops."""
+"""Follows the worst path through a function's branches and loops.
+
+Model: one path at a time, with the set of buffers alive on it. Where paths meet, the walk goes on from the one that
+holds the most; one that may turn out worse later gets a walk of its own. A loop is followed until it repeats itself.
+Invariant: the peak is that of the worst path, or else a caveat says why it is only a lower bound.
+Not tried: conditions that depend on one another, so that path may be one that never runs. No pass relies on it.
+"""
 
 from __future__ import annotations
 
@@ -128,7 +134,7 @@ class _Walk:
 
     def region(self, region: Region) -> list[_Arrival]:
         """The ways out of it."""
-        blocks, first_on_stack = self.outline.blocks[region], len(self.path.on_stack)
+        blocks, first_on_stack = self.outline.blocks(region), len(self.path.on_stack)
         exits = self.graph(blocks) if blocks and blocks[0].successors else []
         if blocks and not blocks[0].successors:
             exits = self.block(blocks[0])
@@ -161,7 +167,7 @@ class _Walk:
             return []
         return [self.arrival(block.last, self.outline.to_results.get(block.last))]
 
-    def graph(self, blocks: list[Block]) -> list[_Arrival]:
+    def graph(self, blocks: Sequence[Block]) -> list[_Arrival]:
         """Takes the blocks in order, and goes back to a loop's header from its last branch to it."""
         number = {block: n for n, block in enumerate(blocks)}
         latches = {header: n for n, block in enumerate(blocks) for header in block.successors if number[header] <= n}

@@ -6,7 +6,16 @@ definition. An op with no `Effects` is undeclared, which differs from having no 
 
 from ir_opt.ir.interfaces.asynchrony import Asynchronous, JoinsGroup, Wait
 from ir_opt.ir.interfaces.control import Branch, Call, RegionFlow, Repetition
-from ir_opt.ir.interfaces.memory import Allocation, ConditionalFree, Copy, Effects, Elementwise, Fill
+from ir_opt.ir.interfaces.memory import (
+    Allocation,
+    ConditionalFree,
+    Copy,
+    CurrentDevice,
+    Effects,
+    Elementwise,
+    Fill,
+    MayShareSource,
+)
 from ir_opt.ir.interfaces.selectors import Condition, Selector, holds, positions, select
 from ir_opt.ir.interfaces.spelling import ImpliedAttributes
 
@@ -18,11 +27,13 @@ __all__ = [
     "Condition",
     "ConditionalFree",
     "Copy",
+    "CurrentDevice",
     "Effects",
     "Elementwise",
     "Fill",
     "ImpliedAttributes",
     "JoinsGroup",
+    "MayShareSource",
     "RegionFlow",
     "Repetition",
     "Selector",

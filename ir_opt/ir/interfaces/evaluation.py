@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ir_opt.ir.definitions import Trait
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import Dimension
+from ir_opt.ir.values import Value
 
 
 class Array(NamedTuple):
@@ -37,3 +39,16 @@ class TwoWay(NamedTuple):
     """An op that takes its first region or successor if an operand is true, and else its second."""
 
     condition: int = 0
+
+
+def constant_of(value: Value) -> int | None:
+    """The integer that a value is, if a constant op defines it."""
+    op = value.defining_op
+    evaluates = op.interface(Evaluates) if op and op.has_trait(Trait.CONSTANT) else None
+    results = evaluates.results(op, []) if op and evaluates else ()
+    return results[0] if results and isinstance(results[0], int) else None
+
+
+def constant_trip_count(loop: Operation) -> int | None:
+    trips = None if loop.is_opaque else loop.interface(TripCount)
+    return trips.iterations(loop, [constant_of(value) for value in loop.operands]) if trips else None

@@ -58,11 +58,11 @@ class Allocation:
         return inherit_origin(build(self.free, [buffer]), buffer.owner) if self.free else None
 
     def may_share(self, holder: Operation, op: Operation) -> bool:
-        """Whether memory from `holder` is of the kind that `op` asks for, and at least as well aligned."""
+        """Whether memory from `holder` is of the kind that `op` asks for. Better alignment would keep more padding."""
         asked, given = ({n: a for n, a in each.attributes.items() if n != SEGMENTS} for each in (op, holder))
         alignments = asked.pop("alignment", None), given.pop("alignment", None)
         wanted, offered = (each.value if isinstance(each, IntegerAttr) else 1 for each in alignments)
-        return holder.name == op.name and not holder.is_opaque and asked == given and offered >= wanted
+        return holder.name == op.name and not holder.is_opaque and asked == given and offered == wanted
 
     def build_stack_form(self, op: Operation) -> Operation | None:
         """A new op that is in no block."""
@@ -82,6 +82,16 @@ class ConditionalFree(NamedTuple):
     retained: Selector
     build: Callable[[Sequence[Value], Sequence[Value], Sequence[Value]], Operation]
     """From buffers, conditions and retained values."""
+
+
+class MayShareSource:
+    """An op whose new buffer may be, until it is freed, the very memory of operand 0. Neither may then be written."""
+
+
+class CurrentDevice(NamedTuple):
+    """An op that allocates or frees on whichever device is current, or that makes another device current."""
+
+    is_switched: bool = False
 
 
 class Fill(NamedTuple):

@@ -5,20 +5,24 @@ from __future__ import annotations
 from collections import Counter
 
 from ir_opt.analysis.alias.graph import Escape
-from ir_opt.analysis.functions import meaning_of
+from ir_opt.analysis.lifetime.fences import FenceKind
+from ir_opt.analysis.lifetime.frees import frees_memory
 from ir_opt.analysis.lifetime.last_uses import Limit, Obstacle
+from ir_opt.ir.definitions import is_declarable
 from ir_opt.ir.diagnostics import Diagnostic, note
-from ir_opt.ir.interfaces import Call, Effects, select
+from ir_opt.ir.effects import effects_of
+from ir_opt.ir.interfaces import Call
 from ir_opt.ir.operation import Operation
 from ir_opt.passes.base import PassContext
 from ir_opt.passes.frees.plan import Move, Plan
 
 # For each reason: its name in the statistics, what it says of the free, and of the op responsible.
-_WORDING: dict[Obstacle | Escape, tuple[str, str, str]] = {
+_WORDING: dict[Obstacle | Escape | FenceKind, tuple[str, str, str]] = {
     Obstacle.LAST_USE: ("at the last use", "it follows the last use of the buffer or an alias", "last used here"),
     Obstacle.UNSEEN_USE: ("at the last use", "a buffer from outside may be used without being named", "as here"),
     Obstacle.OPERAND: ("needs an operand", "it follows the definition of its operand", "defined here"),
-    Obstacle.BARRIER: ("barrier", "other threads may use the buffer up to a barrier", "this is, or may be, a barrier"),
+    FenceKind.DEVICE_SWITCH: ("device switch", "it stays on the device that is current for it", "this may switch it"),
+    FenceKind.BARRIER: ("barrier", "other threads may use the buffer up to a barrier", "this is, or may be, a barrier"),
     Obstacle.BRANCH: ("control flow", "the code above it does not run exactly as often as it does", ""),
     Obstacle.STILL_IN_USE: ("still in use", "something that may hold the buffer is used after it", "used here"),
     Obstacle.NOT_ONLY_A_FREE: ("not only a free", "the op does more than free the buffer", ""),
@@ -43,8 +47,7 @@ class Explanations:
 
     def reshaped(self, free: Operation, verb: str, reason: str) -> None:
         self.context.statistics[f"frees {verb}"] += 1
-        if self.context.explain:
-            self.context.explain(Diagnostic("remark", f"free {verb}: {reason}", free.position))
+        self.context.remark(free, f"free {verb}: {reason}")
 
     def report(self, plan: Plan) -> None:
         """Call it before anything moves."""
@@ -52,10 +55,10 @@ class Explanations:
         for op, move in plan.moves.items():
             self._free(plan, op, move.limit, self.distances[op], move)
         covered = {*plan.moves, *(op for move in plan.moves.values() for op in move.free.inner)}
-        for op in (op for op in plan.graph.freeing if op not in covered and op.implements(Effects)):
+        for op in (op for op in plan.graph.freeing if op not in covered and frees_memory(op)):
             self._free(plan, op, Limit(-1, Obstacle.NOT_ONLY_A_FREE), 0, None)
         for op in order.function.walk() if order.has_unreachable_blocks else ():
-            if op not in order.positions and (effects := op.interface(Effects)) and effects.frees:
+            if op not in order.positions and frees_memory(op):
                 self._free(plan, op, Limit(-1, Obstacle.UNREACHABLE), 0, None)
 
     def _free(self, plan: Plan, op: Operation, limit: Limit, distance: int, move: Move | None) -> None:
@@ -63,8 +66,8 @@ class Explanations:
         self.context.statistics["frees moved" if distance > 0 else f"frees kept: {statistic}"] += 1
         if not self.context.explain:
             return
-        effects = op.interface(Effects)
-        buffers = move.free.buffers if move else select(effects.frees, op) if effects else []
+        effects = effects_of(op)
+        buffers = move.free.buffers if move else effects.freed if effects else []
         names = ", ".join(name for buffer in buffers if (name := plan.graph.node(buffer).name))
         subject = f"free of {names}" if names else "free"
         if distance > 0:
@@ -75,7 +78,7 @@ class Explanations:
         culprit = limit.culprit or (plan.order.ops[limit.position] if limit.position >= 0 else None)
         if culprit and at_culprit:
             notes = [note(at_culprit, culprit.position), *(_advice(plan, move, culprit) if move else ())]
-        self.context.explain(Diagnostic("remark", message, op.position, tuple(notes)))
+        self.context.remark(op, message, *notes)
 
 
 def _advice(plan: Plan, move: Move, culprit: Operation) -> list[Diagnostic]:
@@ -89,9 +92,9 @@ def _advice(plan: Plan, move: Move, culprit: Operation) -> list[Diagnostic]:
         return []
     for node in nodes:
         if (maker := node.defining_op) and maker in graph.held_by_unknown:
-            return _declaration(
-                maker, "returns a new buffer", f"allocates = [{maker.results.index(node)}]\n{accesses[1]}"
-            )
+            # Not a position, which other ops of its name may lack.
+            keys = f'allocates = "all"\n{accesses[1]}'
+            return _declaration(maker, "returns only new buffers", keys) if len(maker.results) == 1 else []
         for borrower in graph.targets.get(node, ()):
             if isinstance(borrower, Operation) and borrower in graph.held_by_unknown:
                 return _declaration(borrower, *accesses)
@@ -100,7 +103,7 @@ def _advice(plan: Plan, move: Move, culprit: Operation) -> list[Diagnostic]:
 
 def _declaration(op: Operation, fact: str, keys: str) -> list[Diagnostic]:
     callee = Call.callee(op) if op.implements(Call) else None
-    if callee == () or Effects in meaning_of(op).interfaces or op.successors:
+    if callee == () or effects_of(op) or op.successors or not is_declarable(f"@{callee[-1]}" if callee else op.name):
         return []
     table, name = ("functions", callee[-1]) if callee else ("ops", op.name)
     key = "".join(c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08X}" for c in name)

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from itertools import count, groupby
 from operator import attrgetter
 
+from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.ir.blocks import Block
-from ir_opt.ir.operation import Operation
-from ir_opt.passes.alias_pass import AliasPass
-from ir_opt.passes.base import PassContext
+from ir_opt.passes.base import BufferPass, PassContext
 from ir_opt.passes.frees.explain import Explanations
 from ir_opt.passes.frees.plan import Move, Plan
 from ir_opt.passes.frees.reshape import merge_across_branches, split_at_joins, split_guards, split_joint_frees
@@ -19,18 +18,19 @@ _MAX_ROUNDS = 16
 
 
 @dataclass(frozen=True)
-class OptimizeAllocationLiveness(AliasPass):
+class OptimizeAllocationLiveness(BufferPass):
     """Move each free up to just after the last use of its buffer."""
 
     name = "optimize-allocation-liveness"
 
-    def run(self, function: Operation, context: PassContext) -> None:
-        explanations = Explanations(context)
+    def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
+        self._move(analyses, Explanations(context))
+
+    def _move(self, analyses: FunctionAnalyses, explanations: Explanations) -> None:
         for round in count():
-            graph = self.aliases(function, context)
-            if split_joint_frees(graph, explanations):
+            if split_joint_frees(analyses.aliases, explanations):
                 continue
-            plan = Plan(graph)
+            plan = Plan(analyses)
             # Each of these gives some frees a new place to start from, or less to wait for.
             steps = (
                 (_move_comparing, split_guards, merge_across_branches, split_at_joins) if round < _MAX_ROUNDS else ()
@@ -41,6 +41,16 @@ class OptimizeAllocationLiveness(AliasPass):
         explanations.add_distances(plan, moves)
         explanations.report(plan)
         _carry_out(plan, moves)
+
+
+@dataclass(frozen=True)
+class PrepareFrees(OptimizeAllocationLiveness):
+    """The same as an early stage of a composite pass, where only the last placing of the frees is worth reporting."""
+
+    def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
+        unreported = PassContext()
+        unreported.cache = context.cache
+        self._move(analyses, Explanations(unreported))
 
 
 def _move_comparing(plan: Plan, explanations: Explanations) -> bool:

@@ -7,9 +7,10 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-from ir_opt.analysis.alias.graph import AliasGraph, Node
+from ir_opt.analysis.alias.graph import Node
+from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.frees import Free, find_frees
-from ir_opt.analysis.lifetime.last_uses import Limit, Liveness, Obstacle
+from ir_opt.analysis.lifetime.last_uses import LastUses, Limit, Obstacle
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
@@ -25,10 +26,11 @@ class Move(NamedTuple):
 
 
 class Plan:
-    def __init__(self, graph: AliasGraph) -> None:
-        self.graph = graph
+    def __init__(self, analyses: FunctionAnalyses) -> None:
+        self.graph = graph = analyses.aliases
+        self._fences = analyses.fences
         self.order = graph.order
-        self._frees = find_frees(graph.order, graph.freeing)
+        self._frees = find_frees(graph.order, analyses.guards, graph.freeing)
         self._comparisons: dict[Node, tuple[int, int]] = {}
         """By component: the position of the last free that compares addresses, and the oldest buffer's birth."""
         for free in self._frees:
@@ -41,10 +43,10 @@ class Plan:
             self.moves[free.op] = self._plan(free)
 
     @cached_property
-    def _liveness(self) -> Liveness:
+    def _last_uses(self) -> LastUses:
         """A free that compares addresses is a use: all that it compares must still be allocated."""
         no_uses = {op for free in self._frees for op in (*free.feeders, *free.inner)}
-        return Liveness(self.graph, no_uses.union(free.op for free in self._frees if not free.compared))
+        return LastUses(self.graph, self._fences, no_uses.union(free.op for free in self._frees if not free.compared))
 
     @cached_property
     def _part_positions(self) -> list[int]:
@@ -62,7 +64,7 @@ class Plan:
 
     def limit_from(self, free: Free, position: int) -> int:
         """The position that a copy of the free would have to stay after, if it stood at `position`."""
-        uses = (self._liveness.limit(buffer, free.op, position).position for buffer in free.buffers)
+        uses = (self._last_uses.limit(buffer, free.op, position).position for buffer in free.buffers)
         return max([*uses, *map(self.order.defined_at, free.needs)])
 
     def _component(self, value: Value) -> Node:
@@ -83,7 +85,7 @@ class Plan:
         for buffer in free.buffers:
             last, oldest = self._comparisons.get(self._component(buffer), (-1, 0)) if self._comparisons else (-1, 0)
             is_compared = last != position and oldest <= order.defined_at(self.graph.node(buffer))
-            limits.insert(0, self._liveness.limit(buffer, free.op, position, last if is_compared else -1))
+            limits.insert(0, self._last_uses.limit(buffer, free.op, position, last if is_compared else -1))
 
         limit = max(limits, key=attrgetter("position"))
         if limit.position >= position:

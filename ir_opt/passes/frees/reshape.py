@@ -37,7 +37,7 @@ def split_joint_frees(graph: AliasGraph, explanations: Explanations) -> bool:
 
 def _split_joint_free(graph: AliasGraph, op: Operation, explanations: Explanations) -> bool:
     joint, buffers = op.interface(ConditionalFree), freed_by(op)
-    if not joint or not (compared := compared_by(op, buffers)) or not buffers:
+    if not joint or not (compared := compared_by(op)) or not buffers:
         return False
     # A new buffer differs from all that were defined before it, and from other new ones. So a component
     # holds together only its values that may be anything, and the new buffers born before those.
@@ -107,11 +107,12 @@ def split_guards(plan: Plan, explanations: Explanations) -> bool:
 def merge_across_branches(plan: Plan, explanations: Explanations) -> bool:
     """Replaces equal frees, one at the start of each way on from a branch, by one before the branch."""
     order = plan.order
+    recipes = _Recipes()
     alike: defaultdict[tuple[Operation | Region, Hashable], dict[Block, Free]] = defaultdict(dict)
     for free, _, start, _ in plan.moves.values():
         if isinstance(start, Block) and start is order.trace(start)[0] and plan.may_be_copied(free):
             scope = start.owner if start is start.region.blocks[0] else start.region
-            alike[scope, _recipe(free)].setdefault(start, free)
+            alike[scope, recipes.of(free)].setdefault(start, free)
     forks, replaced = Forks(order), []
     for (scope, _), frees in alike.items():
         # Those beyond the last use come first: they can merge in one step, however many they are.
@@ -135,13 +136,30 @@ def _merge(frees: dict[Block, Free], forks: list[Fork], plan: Plan, explanations
     return replaced
 
 
-def _recipe(free: Free) -> Hashable:
-    """Equal for frees that do the same to the same values."""
-    own = {result: number for number, result in enumerate(result for op in free.parts for result in op.results)}
-    return tuple(
-        (op.name, op.is_opaque and op.prototype, *op.attributes.items(), *(own.get(v, v) for v in op.operands))
-        for op in free.parts
-    )
+class _Recipes:
+    """Sorts frees into those that do the same to the same values."""
+
+    def __init__(self) -> None:
+        self._examples: defaultdict[Hashable, list[Free]] = defaultdict(list)
+
+    def of(self, free: Free) -> Operation:
+        """One op for all that are alike."""
+        examples = self._examples[tuple(free.needs), tuple(op.name for op in free.parts)]
+        example = next((other for other in examples if _are_equal(free, other)), free)
+        examples += [free] * (example is free)
+        return example.op
+
+
+def _are_equal(a: Free, b: Free) -> bool:
+    from ir_opt.rewrite.equivalence import Comparison
+
+    twins: dict[Value | Block, Value | Block] = {}
+    for x, y in zip((*a.feeders, a.op), (*b.feeders, b.op), strict=False):
+        outside = Comparison().outside_pairs(x, y)
+        if outside is None or any(twins.get(mine, mine) is not theirs for mine, theirs in outside):
+            return False
+        twins.update(zip(x.results, y.results, strict=True))
+    return len(a.feeders) == len(b.feeders)
 
 
 def _copy_before(op: Operation, free: Free, plan: Plan, explanations: Explanations) -> None:

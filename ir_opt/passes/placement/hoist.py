@@ -5,51 +5,61 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from ir_opt.analysis.lifetime.extents import Buffers, allocations, frees_memory, repetition
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.lifetime.extents import Extents
+from ir_opt.analysis.lifetime.frees import frees_memory
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.interfaces import Allocation, Call, Repetition
+from ir_opt.ir.interfaces import Call, Repetition
+from ir_opt.ir.interfaces.evaluation import constant_trip_count
 from ir_opt.ir.operation import Operation
-from ir_opt.passes.alias_pass import AliasPass
-from ir_opt.passes.base import PassContext
+from ir_opt.passes.base import BufferPass, PassContext
+from ir_opt.passes.placement.rules import allocations, is_harmless, is_on_stack, repetition
 
 
 @dataclass(frozen=True)
-class BufferHoisting(AliasPass):
+class BufferHoisting(BufferPass):
     """Move each allocation up to a block that dominates all its aliases."""
 
     name = "buffer-hoisting"
 
-    def run(self, function: Operation, context: PassContext) -> None:
+    def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
+        function = analyses.function
         if not (ops := allocations(function, lambda op, kind: kind.hoists_out_of_blocks)):
             return
-        buffers = Buffers(self.aliases(function, context))
+        extents, moves = analyses.extents, []
         program = context.cache.setdefault(_Program, _Program(function))
         for op in ops:
             buffer = op.results[0]
             # Once hoisted it is allocated on more paths, and no free would follow on the new ones.
-            if not buffers.is_tracked(buffer) or buffers.may_be_freed(buffer):
+            if not extents.is_tracked(buffer) or extents.may_be_freed(buffer):
                 continue
-            if not (anchor := _dominating_anchor(op, buffers)) or (buffers.escapes(buffer) and program.has_frees):
+            if not (anchor := _dominating_anchor(op, extents)) or (extents.escapes(buffer) and program.has_frees):
                 continue
-            if buffers.is_returned(buffer) and (buffers.graph.freed or program.may_free_results_of(function)):
+            if extents.is_returned(buffer) and (extents.graph.freed or program.may_free_results_of(function)):
                 continue
+            if analyses.order.in_one_trace(op, anchor) or is_harmless(op, analyses, context):
+                moves += [(op, anchor)] * _crosses_no_fence(op, anchor, analyses)
+        for op, anchor in moves:
             op.move_before(anchor)
             context.statistics["allocations hoisted"] += 1
 
 
-def _dominating_anchor(op: Operation, buffers: Buffers) -> Operation | None:
+def _dominating_anchor(op: Operation, extents: Extents) -> Operation | None:
     """The op to put the allocation before, if it should move."""
-    tree, needed = buffers.tree, {value.block for value in op.operands}
+    tree, needed = extents.tree, {value.block for value in op.operands}
     block = start = _block_of(op)
-    anchor = None
-    while block in tree.parent and block not in needed and not buffers.stays_under(op.results[0], block):
+    anchor, is_in_other_loop = None, False
+    while block in tree.parent and block not in needed:
+        if extents.stays_under(op.results[0], block) and not is_in_other_loop:
+            break
         above = tree.parent[block]
         if above.region is block.region:
             # Two runs of the allocation must not come to share a buffer.
             if tree.repeats_without(start, above) or any(value.owner is above.last for value in op.operands):
                 break
-            anchor = above.last
+            is_in_other_loop = tree.repeats_without(above, start)
+            anchor = anchor if is_in_other_loop else above.last
         elif repetition(block.owner) is Repetition.ONE_REGION:
             anchor, start = block.owner, above
         else:
@@ -77,17 +87,17 @@ class _Program:
 
 
 @dataclass(frozen=True)
-class BufferLoopHoisting(AliasPass):
+class BufferLoopHoisting(BufferPass):
     """Move each allocation, with its free, out of the loops whose iterations can share the buffer."""
 
     name = "buffer-loop-hoisting"
 
-    def run(self, function: Operation, context: PassContext) -> None:
-        if not (ops := allocations(function, lambda op, kind: kind.hoists_out_of_loops)):
+    def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
+        if not (ops := allocations(analyses.function, lambda op, kind: kind.hoists_out_of_loops)):
             return
-        buffers = Buffers(self.aliases(function, context))
-        moves = [(op, loop) for op in sorted(ops, key=_is_on_stack) if (loop := _outermost_loop(op, buffers))]
-        frees = buffers.paired_frees
+        ops.sort(key=is_on_stack)  # These are placed after the others, as mlir-opt places them.
+        moves = [(op, loop) for op in ops if (loop := _outermost_loop(op, analyses, context))]
+        frees = analyses.extents.paired_frees
         for op, loop in moves:
             op.move_before(loop)
             if free := frees.get(op.results[0]):
@@ -95,29 +105,32 @@ class BufferLoopHoisting(AliasPass):
             context.statistics["allocations hoisted"] += 1
 
 
-def _outermost_loop(op: Operation, buffers: Buffers) -> Operation | None:
+def _outermost_loop(op: Operation, analyses: FunctionAnalyses, context: PassContext) -> Operation | None:
     """The last of the loops, each directly in the next, that the allocation can leave."""
-    buffer = op.results[0]
-    if not buffers.is_tracked(buffer) or buffers.escapes(buffer) or buffer in buffers.freed_otherwise:
+    buffer, extents = op.results[0], analyses.extents
+    if not extents.is_tracked(buffer) or extents.escapes(buffer) or buffer in extents.freed_otherwise:
         return None
     needed = {value.block.owner for value in op.operands if value.block}
     found, block = None, _block_of(op)
     while (
         repetition(loop := block.owner) is Repetition.LOOP
         and not loop.has_trait(Trait.TERMINATOR)
-        and loop is not buffers.graph.order.function
+        and loop is not analyses.function
         and loop not in needed
-        and block not in buffers.tree.cyclic
-        and buffers.stays_under(buffer, block.region.blocks[0])
+        and block not in extents.tree.cyclic
+        and extents.stays_under(buffer, block.region.blocks[0])
+        and (constant_trip_count(loop) or is_harmless(op, analyses, context))
+        and _crosses_no_fence(op, loop, analyses)
     ):
         found, block = loop, _block_of(loop)
     return found
 
 
-def _is_on_stack(op: Operation) -> bool:
-    """These are placed after the others, as mlir-opt places them."""
-    kind = op.interface(Allocation)
-    return kind is not None and kind.on_stack
+def _crosses_no_fence(op: Operation, anchor: Operation, analyses: FunctionAnalyses) -> bool:
+    """Out of a loop, an allocation also passes what stands below it in the body."""
+    order = analyses.order
+    targets = [order.positions[anchor], *([order.ends[anchor]] if repetition(anchor) is Repetition.LOOP else [])]
+    return not any(analyses.fences.in_way_of_allocation(op, target, is_delayed=False) for target in targets)
 
 
 def _block_of(op: Operation) -> Block:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
-from ir_opt.analysis.lifetime.extents import Buffers, allocations, repetition
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.lifetime.extents import Extents
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import MLIRError
@@ -14,12 +15,15 @@ from ir_opt.ir.operation import Operation
 from ir_opt.ir.rewriter import Rewriter
 from ir_opt.ir.types import ComplexType, MemRefType, ScalarType, VectorType
 from ir_opt.ir.values import Value
-from ir_opt.passes.alias_pass import AliasPass
-from ir_opt.passes.base import PassContext
+from ir_opt.passes.base import BufferPass, PassContext
+from ir_opt.passes.placement.rules import allocations, may_recurse, repetition
+
+# As a multiple of the largest buffer. By default that is 1 MiB, an eighth of the usual stack.
+_LARGEST_FRAME = 1024
 
 
 @dataclass(frozen=True)
-class PromoteBuffersToStack(AliasPass):
+class PromoteBuffersToStack(BufferPass):
     """Allocate small buffers that have no free on the stack, unless they escape or are in a loop."""
 
     name = "promote-buffers-to-stack"
@@ -34,13 +38,15 @@ class PromoteBuffersToStack(AliasPass):
             if not isinstance(limit, int) or limit < 0:
                 raise MLIRError(f"the limits of pass '{self.name}' are integers from 0 up, not {limit!r}")
 
-    def run(self, function: Operation, context: PassContext) -> None:
-        if not (ops := allocations(function, lambda op, kind: not kind.on_stack and self._is_small(op))):
+    def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
+        ops = allocations(analyses.function, lambda op, kind: not kind.on_stack and self._is_small(op))
+        if not ops or may_recurse(analyses.function, context):
             return
-        buffers = Buffers(self.aliases(function, context))
-        for op in [op for op in ops if _may_live_on_stack(op, buffers)]:
-            kind = op.interface(Allocation)
-            if kind and (on_stack := kind.build_stack_form(op)):
+        extents, room = analyses.extents, _LARGEST_FRAME * self.max_alloc_size_in_bytes
+        for op in [op for op in ops if _may_live_on_stack(op, extents)]:
+            kind, size = op.interface(Allocation), op.results[0].type.size_in_bytes or 0
+            if kind and size <= room and (on_stack := kind.build_stack_form(op)):
+                room -= size
                 for old, new in zip(op.results, on_stack.results, strict=False):
                     new.name = old.name
                 rewriter = Rewriter(InsertionPoint(op))
@@ -78,20 +84,20 @@ def _next_power_of_two(number: int) -> int:
     return 1 << (number - 1).bit_length()
 
 
-def _may_live_on_stack(op: Operation, buffers: Buffers) -> bool:
+def _may_live_on_stack(op: Operation, extents: Extents) -> bool:
     buffer = op.results[0]
-    if not buffers.is_tracked(buffer) or buffers.escapes(buffer):
+    if not extents.is_tracked(buffer) or extents.escapes(buffer):
         return False
-    if buffers.may_be_freed(buffer) or buffers.is_returned(buffer):
+    if extents.may_be_freed(buffer) or extents.is_returned(buffer):
         return False
     has_scope, block = False, op.block
-    while block and block not in buffers.tree.cyclic:
+    while block and block not in extents.tree.cyclic:
         owner = block.owner
         if not has_scope and owner.has_trait(Trait.STACK_SCOPE):
-            if not buffers.stays_under(buffer, block.region.blocks[0]):
+            if not extents.stays_under(buffer, block.region.blocks[0]):
                 return False
             has_scope = True
-        if owner is buffers.graph.order.function:
+        if owner is extents.graph.order.function:
             return has_scope
         if repetition(owner) is not Repetition.ONE_REGION:
             return False

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass
 
-from ir_opt.analysis.alias.graph import AliasGraph
-from ir_opt.analysis.lifetime.history import LocalBuffer, local_buffers
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.lifetime.history import History
 from ir_opt.ir.interfaces import Copy, Elementwise, holds
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.types import MemRefType
+from ir_opt.ir.types import INDEX, MemRefType
 from ir_opt.ir.values import Value
-from ir_opt.passes.alias_pass import BufferPass
-from ir_opt.passes.base import PassContext
+from ir_opt.passes.base import BufferPass, PassContext
 
 
 @dataclass(frozen=True)
@@ -21,37 +20,39 @@ class ReuseBuffersInPlace(BufferPass):
 
     name = "reuse-buffers-in-place"
 
-    def rewrite(self, graph: AliasGraph, context: PassContext) -> bool:
+    def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
         # All is decided from the IR as it is now. A merge changes only which allocation holds a buffer.
-        dying: defaultdict[Operation, dict[LocalBuffer, list[int]]] = defaultdict(dict)
-        born: list[tuple[LocalBuffer, int]] = []
-        for buffer in local_buffers(graph):
-            steps = buffer.steps
-            if steps and steps[0].overwrites and len(outputs := steps[0].operands(steps[0].op)) == 1:
+        dying: defaultdict[Operation, dict[History, list[int]]] = defaultdict(dict)
+        born: list[tuple[History, int]] = []
+        positions, fences = analyses.order.positions, analyses.fences
+        for buffer in analyses.histories:
+            accesses = buffer.accesses
+            if accesses and accesses[0].overwrites and len(outputs := accesses[0].operands(accesses[0].op)) == 1:
                 born.append((buffer, outputs[0]))
-            if len(steps) > 1 and steps[-1].is_free and _ends_in_a_read(buffer):
-                dying[steps[-2].op][buffer] = steps[-2].operands(steps[-2].op)
-        holders: dict[LocalBuffer, Operation] = {}
-        for new, output in sorted(born, key=lambda item: graph.order.positions[item[0].steps[0].op]):
-            op = new.steps[0].op
+            if len(accesses) > 1 and accesses[-1].is_free and _ends_in_a_read(buffer):
+                dying[accesses[-2].op][buffer] = accesses[-2].operands(accesses[-2].op)
+        holders: dict[History, Operation] = {}
+        for new, output in sorted(born, key=lambda item: positions[item[0].accesses[0].op]):
+            op = new.accesses[0].op
             for old, inputs in dying[op].items():
                 holder = holders.get(old, old.op)
-                if _goes_in_step(op, inputs, output) and (replacement := _replacement(new, output, inputs[0], holder)):
+                if not _goes_in_step(op, inputs, output) or fences.in_way_of_allocation(new.op, positions[holder]):
+                    continue
+                if replacement := _replacement(new, output, inputs[0], holder):
                     del dying[op][old]
                     holders[new] = holder
                     _merge(new, old, replacement, holder)
                     break
         context.statistics["allocations removed"] += len(holders)
-        return bool(holders)
 
 
-def _ends_in_a_read(buffer: LocalBuffer) -> bool:
-    """The step before the free only reads, all through one whole view, and no alias is left behind."""
-    if any(step.loses_track for step in buffer.steps[:-1]):
+def _ends_in_a_read(buffer: History) -> bool:
+    """The access before the free only reads, all through one whole view, and no alias is left behind."""
+    if any(access.loses_track for access in buffer.accesses[:-1]):
         return False
-    step = buffer.steps[-2]
-    values = {step.op.operands[number] for number in step.operands(step.op)}
-    return step.is_one_op and len(values) == 1 and buffer.is_whole[values.pop()] and not step.may_write
+    access = buffer.accesses[-2]
+    values = {access.op.operands[number] for number in access.operands(access.op)}
+    return access.is_one_op and len(values) == 1 and buffer.is_whole[values.pop()] and not access.may_write
 
 
 def _is_copy(op: Operation) -> bool:
@@ -66,9 +67,9 @@ def _goes_in_step(op: Operation, inputs: list[int], output: int) -> bool:
     return elementwise is not None and all(elementwise.in_step(op, input, output) for input in inputs)
 
 
-def _replacement(new: LocalBuffer, output: int, input: int, holder: Operation) -> Value | None:
+def _replacement(new: History, output: int, input: int, holder: Operation) -> Value | None:
     """The value that can stand for the new buffer, if the allocation `holder` can serve for it."""
-    operands = new.steps[0].op.operands
+    operands = new.accesses[0].op.operands
     read, written = operands[input], operands[output]
     spaces = {getattr(op.results[0].type, "memory_space", op) for op in (holder, new.op)}
     if len(spaces) > 1 or not new.allocation.may_share(holder, new.op):
@@ -79,19 +80,28 @@ def _replacement(new: LocalBuffer, output: int, input: int, holder: Operation) -
     if written is not new.value:
         is_same_size = holder.results[0].type == new.value.type and holder.operands == new.op.operands
         return holder.results[0] if is_same_size else None
+    # Other sizes have the same values here, but an affine loop's bound must come from the very ones.
+    if holder.operands != new.op.operands and _is_measured(new):
+        return None
     # A view will do only if we can see the free, and point that at the allocation.
-    is_freed_here = new.steps[-1].is_free and not any(step.loses_track for step in new.steps[:-1])
+    is_freed_here = new.accesses[-1].is_free and not any(access.loses_track for access in new.accesses[:-1])
     return read if read is holder.results[0] or is_freed_here else None
 
 
-def _merge(new: LocalBuffer, old: LocalBuffer, replacement: Value, holder: Operation) -> None:
-    op = new.steps[0].op
-    old.steps[-1].op.erase()
+def _is_measured(buffer: History) -> bool:
+    """Whether some op takes a size from it, as `memref.dim` does."""
+    users = (user for value in buffer.is_whole for user in value.users)
+    return any(result.type == INDEX and result.users for user in users for result in user.results)
+
+
+def _merge(new: History, old: History, replacement: Value, holder: Operation) -> None:
+    op = new.accesses[0].op
+    old.accesses[-1].op.erase()
     old.erase_unused_views()
     for view in new.views_above(op):
         view.move_before(op)
     if replacement is not holder.results[0]:
-        free = new.steps[-1]
+        free = new.accesses[-1]
         free.op.operands[free.operands(free.op)[0]] = holder.results[0]
     new.value.replace_all_uses_with(replacement)
     new.op.erase()

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
+from collections.abc import MutableMapping
 from dataclasses import dataclass
 
-from ir_opt.analysis.alias.graph import AliasGraph
-from ir_opt.analysis.lifetime.history import LocalBuffer, Step, has_work_between, local_buffer
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.lifetime.history import Access, History, has_work_between
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.interfaces import Copy, Fill, holds
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.rewriter import Rewriter
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
-from ir_opt.passes.alias_pass import BufferPass
-from ir_opt.passes.base import PassContext
+from ir_opt.passes.base import BufferPass, PassContext
 
 
 @dataclass(frozen=True)
@@ -22,57 +23,58 @@ class RematerializeFills(BufferPass):
 
     name = "rematerialize-fills"
 
-    def rewrite(self, graph: AliasGraph, context: PassContext) -> bool:
+    def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
+        graph, histories = analyses.aliases, analyses.histories
         if not any(map(_is_fill, graph.order.ops)):
-            return False
-        pending = dict.fromkeys(graph.order.ops[position] for position in reversed(graph.allocating))
+            return
+        positions = ChainMap({}, graph.order.positions)  # A new fill takes the place of the op that it is made for.
+        pending = dict.fromkeys(reversed(histories.allocations()))
         while pending:
-            if buffer := local_buffer(pending.popitem()[0], graph):
+            if buffer := histories.of(pending.popitem()[0]):
                 # The target of a copy that has become a fill may now be a template itself.
-                targets = _Template(buffer, context).rewrite()
+                targets = _Template(buffer, positions, context).rewrite()
                 pending.update({op: None for target in targets if (op := graph.node(target).defining_op)})
-        return True
 
 
 class _Template:
-    def __init__(self, buffer: LocalBuffer, context: PassContext) -> None:
+    def __init__(self, buffer: History, positions: MutableMapping[Operation, int], context: PassContext) -> None:
         self.buffer = buffer
-        self.order = buffer.graph.order
+        self.positions = positions
         self.statistics = context.statistics
         self.fill: Operation | None = None
         """The fill whose value every element has."""
         self.last_reader: Operation | None = None
         """The last op that needed that value in the buffer itself."""
-        self.remaining = len(buffer.steps)
+        self.remaining = len(buffer.accesses)
         self.targets: list[Value] = []
 
     def rewrite(self) -> list[Value]:
         """Returns the buffers that are now filled where they were copied to."""
         buffer = self.buffer
-        for step in buffer.steps:
-            if step.is_free or (step.overwrites and not step.loses_track):
+        for access in buffer.accesses:
+            if access.is_free or (access.overwrites and not access.loses_track):
                 self.forget_fill()
-                self.fill = step.op if _is_fill(step.op) else None
-            elif self.fill and (step.loses_track or step.may_write):
-                self.fill_before(step.op)
+                self.fill = access.op if _is_fill(access.op) else None
+            elif self.fill and (access.loses_track or access.may_write):
+                self.fill_before(access.op)
                 self.forget_fill()
             elif self.fill:
-                self.read(step, self.fill)
-            if step.loses_track:
+                self.read(access, self.fill)
+            if access.loses_track:
                 break
         self.forget_fill()
-        if self.remaining == 1 < len(buffer.steps) and buffer.steps[-1].is_free:
-            buffer.steps[-1].op.erase()
+        if self.remaining == 1 < len(buffer.accesses) and buffer.accesses[-1].is_free:
+            buffer.accesses[-1].op.erase()
             buffer.erase_unused_views()
             buffer.op.erase()
             self.statistics["allocations removed"] += 1
         return self.targets
 
-    def read(self, step: Step, fill: Operation) -> None:
-        copies = [user for user in step.users if step.operands(user) == [0] and _may_replace(user, fill)]
-        others = step.users.keys() - copies
-        if any(map(step.needs_contents, others)):
-            self.fill_before(step.op)
+    def read(self, access: Access, fill: Operation) -> None:
+        copies = [user for user in access.users if access.operands(user) == [0] and _may_replace(user, fill)]
+        others = access.users.keys() - copies
+        if any(map(access.needs_contents, others)):
+            self.fill_before(access.op)
         self.remaining -= not others
         for copy in copies:
             self.targets.append(copy.operands[1])
@@ -83,7 +85,7 @@ class _Template:
     def fill_before(self, reader: Operation) -> None:
         """The first reader takes the fill itself. A later one gets another if memory is wanted meanwhile."""
         assert self.fill
-        positions = self.order.positions
+        positions = self.positions
         if self.last_reader is None:
             if has_work_between(self.fill, reader):
                 self.fill.move_before(reader)
@@ -94,7 +96,7 @@ class _Template:
 
     def repeat(self, fill: Operation, before: Operation) -> Operation:
         copy = Rewriter(InsertionPoint(before)).clone(fill)
-        self.order.positions[copy] = self.order.positions.get(before, -1)
+        self.positions[copy] = self.positions[before]
         return copy
 
     def forget_fill(self) -> None:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ir_opt.analysis.alias.graph import AliasGraph
-from ir_opt.analysis.lifetime.history import has_work_between, local_buffers
-from ir_opt.passes.alias_pass import BufferPass
-from ir_opt.passes.base import PassContext
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.lifetime.history import has_work_between
+from ir_opt.passes.base import BufferPass, PassContext
 
 
 @dataclass(frozen=True)
@@ -16,12 +15,14 @@ class SinkAllocations(BufferPass):
 
     name = "sink-allocations"
 
-    def rewrite(self, graph: AliasGraph, context: PassContext) -> bool:
-        sunk = 0
-        for buffer in local_buffers(graph):
-            if buffer.steps and has_work_between(buffer.op, first := buffer.steps[0].op):
+    def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
+        order, fences, sunk = analyses.order, analyses.fences, 0
+        for buffer in (history for history in analyses.histories if history.accesses):
+            stop = buffer.accesses[0].op
+            if fence := fences.in_way_of_allocation(buffer.op, order.positions[stop]):
+                stop, _ = buffer.place_of(fence)
+            if has_work_between(buffer.op, stop):
                 sunk += 1
-                for op in (buffer.op, *buffer.views_above(first)):
-                    op.move_before(first)
+                for op in (buffer.op, *buffer.views_above(stop)):
+                    op.move_before(stop)
         context.statistics["allocations sunk"] += sunk
-        return sunk > 0

@@ -5,16 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ir_opt.analysis.alias.graph import AliasGraph
-from ir_opt.analysis.lifetime.history import LocalBuffer, Step, local_buffers
-from ir_opt.ir.builder import InsertionPoint
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.lifetime.fences import Fences
+from ir_opt.analysis.lifetime.history import Access, History
+from ir_opt.ir.builder import InsertionPoint, inherit_origin
 from ir_opt.ir.cloning import IRMapping
-from ir_opt.ir.interfaces import Effects, select
+from ir_opt.ir.effects import effects_of
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.rewriter import Rewriter
 from ir_opt.ir.values import Value
-from ir_opt.passes.alias_pass import BufferPass
-from ir_opt.passes.base import PassContext
+from ir_opt.passes.base import BufferPass, PassContext
 
 
 @dataclass(frozen=True)
@@ -23,33 +23,33 @@ class SplitBufferLifetimes(BufferPass):
 
     name = "split-buffer-lifetimes"
 
-    def rewrite(self, graph: AliasGraph, context: PassContext) -> bool:
-        reused = (buffer for buffer in local_buffers(graph) if any(step.overwrites for step in buffer.steps[1:]))
-        added = sum(_split(buffer, _lives(buffer)) for buffer in reused)
-        context.statistics["allocations added"] += added
-        return added > 0
+    def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
+        fences = analyses.fences
+        reused = (buffer for buffer in analyses.histories if any(access.overwrites for access in buffer.accesses[1:]))
+        context.statistics["allocations added"] += sum(_split(buffer, _lives(buffer, fences)) for buffer in reused)
 
 
-def _lives(buffer: LocalBuffer) -> list[list[Step]]:
+def _lives(buffer: History, fences: Fences) -> list[list[Access]]:
     """A life starts at each overwrite, unless something from an earlier life still leads to the buffer."""
-    steps = buffer.steps
-    tracked = next((index for index, step in enumerate(steps) if step.loses_track), len(steps))
-    # A view that is a step cannot be repeated, so its uses tie later steps to it.
-    made_at = {user.results[0]: index for index, step in enumerate(steps) for user in step.users if user.results}
+    accesses = buffer.accesses
+    tracked = next((index for index, access in enumerate(accesses) if access.loses_track), len(accesses))
+    # A view that is an access cannot be repeated, so its uses tie later accesses to it.
+    made_at = {user.results[0]: index for index, access in enumerate(accesses) for user in access.users if user.results}
     for view in buffer.views:
         if (source := _source(view)) in made_at:
             made_at[view.results[0]] = made_at[source]
-    bounds, tied_to = [len(steps)], len(steps)
-    for index in reversed(range(1, len(steps))):
-        step = steps[index]
-        used = (user.operands[number] for user in step.users for number in step.operands(user))
+    bounds, tied_to = [len(accesses)], len(accesses)
+    for index in reversed(range(1, len(accesses))):
+        access = accesses[index]
+        used = (user.operands[number] for user in access.users for number in access.operands(user))
         tied_to = min(tied_to, *(made_at.get(value, index) for value in used))
-        if index <= min(tracked, tied_to) and step.overwrites:
-            bounds.append(index)
-    return [steps[start:end] for start, end in pairwise([0, *reversed(bounds)])]
+        if index <= min(tracked, tied_to) and access.overwrites:
+            fence = fences.in_way_of_allocation(buffer.op, buffer.graph.order.positions[access.op])
+            bounds += [] if fence else [index]
+    return [accesses[start:end] for start, end in pairwise([0, *reversed(bounds)])]
 
 
-def _split(buffer: LocalBuffer, lives: list[list[Step]]) -> int:
+def _split(buffer: History, lives: list[list[Access]]) -> int:
     """The last life inherits the buffer's own free, or is returned in its place."""
     previous, views = buffer.value, set(buffer.views)
     for before, life in pairwise(lives):
@@ -57,21 +57,21 @@ def _split(buffer: LocalBuffer, lives: list[list[Step]]) -> int:
         if free is None:
             return 0
         renewed = IRMapping()
-        previous = Rewriter(InsertionPoint(life[0].op)).clone(buffer.op, renewed).results[0]
+        previous = inherit_origin(Rewriter(InsertionPoint(life[0].op)).clone(buffer.op, renewed), life[0].op).result
         before[-1].end.insert(free)
-        for step in life:
-            for user in step.users:
-                for number in step.operands(user):
-                    user.operands[number] = _renew(user.operands[number], step, renewed, views)
+        for access in life:
+            for user in access.users:
+                for number in access.operands(user):
+                    user.operands[number] = _renew(user.operands[number], access, renewed, views)
     if len(lives) > 1:
         buffer.erase_unused_views()
     return len(lives) - 1
 
 
-def _renew(value: Value, step: Step, renewed: IRMapping, views: set[Operation]) -> Value:
-    """This life's version of the buffer or of a view. A missing view is repeated before `step`.
+def _renew(value: Value, access: Access, renewed: IRMapping, views: set[Operation]) -> Value:
+    """This life's version of the buffer or of a view. A missing view is repeated before `access`.
 
-    A view that a step makes is that step's to renew, so it stays itself.
+    A view that an access makes is that access's to renew, so it stays itself.
     """
     missing, source = [], value
     while source not in renewed and (view := source.defining_op) and view in views:
@@ -79,11 +79,11 @@ def _renew(value: Value, step: Step, renewed: IRMapping, views: set[Operation]) 
         source = _source(view)
     if source in renewed:
         for view in reversed(missing):
-            Rewriter(InsertionPoint(step.op)).clone(view, renewed)
+            Rewriter(InsertionPoint(access.op)).clone(view, renewed)
     return renewed.lookup_or_default(value)
 
 
 def _source(view: Operation) -> Value:
-    effects = view.interface(Effects)
-    assert effects
-    return select(effects.views, view)[0]
+    effects = effects_of(view)
+    assert effects and effects.viewed
+    return effects.viewed

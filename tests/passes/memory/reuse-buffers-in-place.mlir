@@ -65,13 +65,13 @@ func.func @not_reusable(%m: !buffer) -> (!buffer, !buffer) {
   return %d, %e : !buffer, !buffer
 }
 
-// The input is freed through its base buffer, and is better aligned than it need be.
+// The input is freed through its base buffer.
 // CHECK-LABEL: @after_ownership_based_deallocation
 // CHECK:       linalg.elementwise {{.*}} outs(%a : !buffer)
 // CHECK-NEXT:  return %a
 func.func @after_ownership_based_deallocation() -> !buffer {
   %true = arith.constant true
-  %a = memref.alloc() {alignment = 128} : !buffer
+  %a = memref.alloc() {alignment = 64} : !buffer
   call @use(%a) : (!buffer) -> ()
   %b = memref.alloc() {alignment = 64} : !buffer
   linalg.elementwise kind=#linalg.elementwise_kind<exp> ins(%a : !buffer) outs(%b : !buffer)

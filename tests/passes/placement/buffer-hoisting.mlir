@@ -22,12 +22,12 @@ func.func @diamond(%c: i1, %in: !buffer) -> !buffer {
 // CHECK-NEXT: %dead = memref.alloc
 
 // CHECK-LABEL: @stops_at_its_size
-// CHECK: %size = arith.addi
+// CHECK: %size = memref.dim
 // CHECK-NEXT: %a = memref.alloc
 // CHECK-NEXT: scf.if
 func.func @stops_at_its_size(%c: i1, %n: index, %in: memref<?xf32>) -> memref<?xf32> {
   %outer = scf.if %c -> memref<?xf32> {
-    %size = arith.addi %n, %n : index
+    %size = memref.dim %in, %n : memref<?xf32>
     %inner = scf.if %c -> memref<?xf32> {
       %a = memref.alloc(%size) : memref<?xf32>
       scf.yield %a : memref<?xf32>

@@ -28,7 +28,8 @@ class Program:
         """Its blocks form an acyclic graph in which each can be reached."""
         self.lines.append(f"func.func @{name}(%in: {BUFFER}, %n: index, %c: i1) -> {BUFFER} {{")
         blocks = self.random.choice([1, 1, 3, 5])
-        everywhere = self.ops(["%in"], ["%n"], 0)
+        self.lines.append(f"%size = memref.dim %in, %n : {BUFFER}")
+        everywhere = self.ops(["%in"], ["%size"], 0)
         buffers, _ = everywhere
         for number in range(1, blocks):
             targets = number, self.random.randrange(number, blocks)
@@ -48,7 +49,7 @@ class Program:
         for _ in range(self.random.randint(1, 4)):
             kind = self.random.choice(self.kinds if depth < 3 else self.kinds[:8])
             new, i, carried, old = self.name(), self.name(), self.name(), self.pick(buffers)
-            if kind in ("alloc", "alloca") and self.random.random() < 0.4:
+            if kind == "alloc" and self.random.random() < 0.4:
                 self.lines.append(f"{new} = memref.{kind}({self.pick(sizes)}) : {BUFFER}")
             elif kind in ("alloc", "alloca"):
                 type = f"memref<{self.random.choice([4, 256, 257])}xf32>"
@@ -56,7 +57,7 @@ class Program:
             elif kind == "use":
                 self.lines.append(f"func.call @use({old}) : ({BUFFER}) -> ()")
             elif kind == "size":
-                op = self.random.choice([f"memref.rank {old} : {BUFFER}", f"arith.addi %n, {sizes[-1]} : index"])
+                op = self.random.choice([f"memref.rank {old} : {BUFFER}", f"memref.dim {old}, %n : {BUFFER}"])
                 self.lines.append(f"{new} = {op}")
                 sizes.append(new)
             elif kind == "select":
@@ -68,14 +69,14 @@ class Program:
                 self.region(f"{new} = scf.execute_region -> {BUFFER} {{", buffers, sizes, depth, yields)
             elif kind == "for":
                 head = f"{new} = scf.for {i} = %n to %n step %n iter_args({carried} = {old}) -> {BUFFER} {{"
-                self.region(head, [*buffers, carried], [*sizes, i], depth, yields)
+                self.region(head, [*buffers, carried], sizes, depth, yields)
             elif kind == "while":
                 head = f"{new} = scf.while ({i} = {old}) : ({BUFFER}) -> {BUFFER} {{"
                 self.region(head, [*buffers, i], sizes, depth, f"scf.condition(%c) {{}} : {BUFFER} }}}}")
                 self.region(f"do {{ ^bb0({carried}: {BUFFER}):", [*buffers, carried], sizes, depth, yields)
             else:
                 head = f"affine.for {i} = 0 to 4 {{" if kind == "affine" else f"scf.forall ({i}) in (4) {{"
-                self.region(head, buffers, [*sizes, i], depth, "}}")
+                self.region(head, buffers, sizes, depth, "}}")
             buffers += [] if kind in ("use", "size", "affine", "forall") else [new]
         return buffers, sizes
 
