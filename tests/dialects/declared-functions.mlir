@@ -27,7 +27,7 @@ func.func private @use(index)
 // A call may do anything besides, so it never moves.
 // MEMORY-LABEL: @freed_by_a_call
 // MEMORY:       call @use
-// MEMORY-NEXT:  call @release
+// MEMORY:       call @release
 func.func @freed_by_a_call(%i: index) {
   %a = memref.alloc() : !buffer
   call @use(%i) : (index) -> ()

@@ -3,7 +3,7 @@
 import re
 
 PROGRAM = r"""
-func.func private @"a \"b\"\0A"(memref<4xf32>)
+func.func private @"a \"b\"\09"(memref<4xf32>)
 func.func private @"@at"(memref<4xf32>)
 func.func private @"star.*"(memref<4xf32>)
 func.func private @"\FF"(memref<4xf32>)
