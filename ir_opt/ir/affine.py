@@ -56,6 +56,24 @@ class AffineExpr(NamedTuple):
                 stack.append((dimensions if item[0] == "d" else symbols)[int(item[1:])])
         return stack[0]
 
+    def bounds(self, shape: Sequence[int]) -> tuple[int, int] | None:
+        """A lowest and a highest value over the indices of a shape. None if it has a symbol or may divide by 0."""
+        stack: list[tuple[int, int]] = []
+        for item in self.postfix:
+            if isinstance(item, int):
+                stack.append((item, item))
+            elif item in _OPERATORS:
+                right, left = stack.pop(), stack.pop()
+                if item not in "+-*" and right[0] <= 0:
+                    return None
+                corners = (0, right[1] - 1) if item == "mod" else [_OPERATORS[item](a, b) for a in left for b in right]
+                stack.append((min(corners), max(corners)))
+            elif item[0] == "d":
+                stack.append((0, shape[int(item[1:])] - 1))
+            else:
+                return None
+        return stack[0]
+
 
 def affine_atom(atom: int | str) -> AffineExpr:
     return AffineExpr(str(atom), (atom,))

@@ -23,8 +23,12 @@ class Type(Term):
 
     @property
     def size_in_bytes(self) -> int | None:
-        """None if the type alone does not tell."""
-        return None
+        """What it takes in memory under the default data layout. None if the type alone does not tell."""
+        from ir_opt.ir.data_layout import DataLayout, buffer_bytes
+
+        if isinstance(self, MemRefType | TensorType):
+            return buffer_bytes(self)
+        return DataLayout.at(None).element_bytes(self)
 
 
 class ScalarType(Type):
@@ -33,10 +37,6 @@ class ScalarType(Type):
     def __init__(self, name: str, width: int) -> None:
         super().__init__(name)
         self.width = width
-
-    @property
-    def size_in_bytes(self) -> int:
-        return -(-self.width // 8)
 
 
 @castable
@@ -100,11 +100,6 @@ class ComplexType(Type):
         super().__init__("complex<", element_type, ">")
         self.element_type = element_type
 
-    @property
-    def size_in_bytes(self) -> int | None:
-        size = self.element_type.size_in_bytes
-        return size and 2 * size
-
 
 @castable
 class FunctionType(Type):
@@ -147,19 +142,6 @@ class ShapedType(Type):
         if self.shape is None or None in self.shape:
             return None
         return math.prod(size or 0 for size in self.shape)
-
-    @property
-    def element_size(self) -> int | None:
-        """The bytes that one element takes; a memref element is its descriptor."""
-        element = self.element_type
-        if isinstance(element, MemRefType):
-            return 16 if element.rank is None else 8 * (3 + 2 * element.rank)
-        return element.size_in_bytes
-
-    @property
-    def size_in_bytes(self) -> int | None:
-        count, size = self.element_count, self.element_size
-        return None if count is None or size is None else count * size
 
 
 def element_of(type: Type) -> Type:

@@ -7,13 +7,12 @@ Not tried: ranges, and relations between unknown values.
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
 
 from ir_opt.analysis.peak.outline import Outline
-from ir_opt.ir.attributes import StridedLayoutAttr
 from ir_opt.ir.blocks import Block, Region
+from ir_opt.ir.data_layout import buffer_bytes
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Call, select
@@ -46,14 +45,11 @@ class Invocation:
         return self.known.get(value) if value in self.known else _refined(None, value.type)
 
     def size_in_bytes(self, buffer: Value) -> int | None:
-        type, array = buffer.type, self.of(buffer)
-        if not isinstance(type, MemRefType) or not isinstance(array, Array) or type.element_size is None:
+        array = self.of(buffer)
+        if not isinstance(buffer.type, MemRefType) or not isinstance(array, Array):
             return None
-        shape = [size for size in array.shape if size is not None]
-        if len(shape) < len(array.shape):
-            return None
-        size = _elements_spanned(shape, type) * type.element_size
-        return size if size < ADDRESS_SPACE else None
+        size = buffer_bytes(buffer.type, buffer.defining_op, array.shape)
+        return size if size is not None and size < ADDRESS_SPACE else None
 
     def way_taken(self, op: Operation) -> int | None:
         """Which region or successor runs."""
@@ -64,14 +60,6 @@ class Invocation:
     def trip_count(self, loop: Operation) -> int | None:
         trips = None if loop.is_opaque else loop.interface(TripCount)
         return trips.iterations(loop, [self.of(value) for value in loop.operands]) if trips else None
-
-
-def _elements_spanned(shape: Sequence[int], type: MemRefType) -> int:
-    count, layout = math.prod(shape), type.layout
-    if not count or not isinstance(layout, StridedLayoutAttr):
-        return count
-    last = sum((size - 1) * abs(stride or 0) for size, stride in zip(shape, layout.strides, strict=False))
-    return max(count, (layout.offset or 0) + last + 1)
 
 
 class Sizes:

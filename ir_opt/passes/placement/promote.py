@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.extents import Extents
 from ir_opt.ir.builder import InsertionPoint
+from ir_opt.ir.data_layout import DataLayout, buffer_bytes
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.interfaces import Allocation, Repetition
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.rewriter import Rewriter
-from ir_opt.ir.types import ComplexType, MemRefType, ScalarType, VectorType
+from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import BufferPass, PassContext
 from ir_opt.passes.placement.rules import allocations, may_recurse, repetition
@@ -44,7 +45,7 @@ class PromoteBuffersToStack(BufferPass):
             return
         extents, room = analyses.extents, _LARGEST_FRAME * self.max_alloc_size_in_bytes
         for op in [op for op in ops if _may_live_on_stack(op, extents)]:
-            kind, size = op.interface(Allocation), op.results[0].type.size_in_bytes or 0
+            kind, size = op.interface(Allocation), buffer_bytes(op.results[0].type, op) or 0
             if kind and size <= room and (on_stack := kind.build_stack_form(op)):
                 room -= size
                 for old, new in zip(op.results, on_stack.results, strict=False):
@@ -55,7 +56,9 @@ class PromoteBuffersToStack(BufferPass):
 
     def _is_small(self, op: Operation) -> bool:
         type = op.results[0].type
-        if not isinstance(type, MemRefType) or type.shape is None or (bits := _element_bits(type)) is None:
+        if not isinstance(type, MemRefType) or type.shape is None:
+            return False
+        if (bits := DataLayout.at(op).nominal_bits(type.element_type)) is None:
             return False
         if None in type.shape:
             has_small_sizes = bool(op.operands) and all(map(_is_rank, op.operands))
@@ -66,22 +69,6 @@ class PromoteBuffersToStack(BufferPass):
 
 def _is_rank(value: Value) -> bool:
     return value.defining_op is not None and value.defining_op.has_trait(Trait.RANK)
-
-
-def _element_bits(type: MemRefType) -> int | None:
-    """As MLIR's default data layout counts them."""
-    element = type.element_type
-    if isinstance(element, ScalarType):
-        return element.width
-    if isinstance(element, ComplexType) and isinstance(part := element.element_type, ScalarType):
-        return 8 * _next_power_of_two(part.size_in_bytes) + part.width
-    if isinstance(element, VectorType) and element.size_in_bytes and element.sizes:
-        return 8 * element.size_in_bytes // element.sizes[-1] * _next_power_of_two(element.sizes[-1])
-    return None if type.element_size is None else 8 * type.element_size
-
-
-def _next_power_of_two(number: int) -> int:
-    return 1 << (number - 1).bit_length()
 
 
 def _may_live_on_stack(op: Operation, extents: Extents) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from ir_opt.analysis.flow.call_graph import recursive_functions
 from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.ir.data_layout import DataLayout
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Allocation, Asynchronous, RegionFlow, Repetition
@@ -55,7 +56,8 @@ def is_harmless(allocation: Operation, analyses: FunctionAnalyses, context: Pass
         return False
     sizes = [size for size in (*type.shape, *map(constants.get, allocation.operands)) if size is not None]
     limit = _HARMLESS_ON_STACK if on_stack else _HARMLESS_ON_HEAP
-    if min(sizes, default=0) < 0 or math.prod(sizes) * (type.element_size or 1) > limit:
+    element_bytes = DataLayout.at(allocation).element_bytes(type.element_type) or 1
+    if min(sizes, default=0) < 0 or math.prod(sizes) * element_bytes > limit:
         return False
     # Sizes of one buffer that exists are as good as constants, on the heap.
     measured = [value for value in allocation.operands if constants[value] is None]
