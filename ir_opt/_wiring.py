@@ -4,11 +4,14 @@ The syntax package is imported on first use: Lark takes longer to load than all 
 the command line has turned the collector off and can end quietly on Ctrl-C.
 """
 
+from collections.abc import Sequence
+
 from ir_opt import dialects
 from ir_opt.ir import hooks
 from ir_opt.ir.locations import Aliases
 from ir_opt.ir.module import Module
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.resources import Blob
 from ir_opt.ir.source import Source
 from ir_opt.ir.term import Term
 
@@ -26,6 +29,12 @@ def _parse_term(rule: str, text: str) -> Term:
     return parse_term(rule, text)
 
 
+def _parse_resources(pieces: Sequence[str]) -> dict[tuple[str, ...], Blob]:
+    from ir_opt.syntax.resources import parse_entries
+
+    return parse_entries(pieces)
+
+
 def _to_text(top: Module | Operation) -> str:
     from ir_opt.syntax.printer import to_text
 
@@ -36,4 +45,5 @@ def connect() -> None:
     hooks.load_dialect = dialects.load
     hooks.parse_module = _parse_module
     hooks.parse_term = _parse_term
+    hooks.parse_resources = _parse_resources
     hooks.to_text = _to_text

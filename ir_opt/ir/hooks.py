@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ir_opt.ir.locations import Aliases
     from ir_opt.ir.module import Module
     from ir_opt.ir.operation import Operation
+    from ir_opt.ir.resources import Blob
     from ir_opt.ir.term import Term
 
 load_dialect: Callable[[str], None]
@@ -16,4 +17,6 @@ parse_module: Callable[[str | bytes, str, Aliases], Module]
 """Takes text, its name for diagnostics, and the aliases that are in scope. It does not verify."""
 parse_term: Callable[[str, str], Term]
 """Takes the name of a grammar rule, and text."""
+parse_resources: Callable[[Sequence[str]], dict[tuple[str, ...], Blob]]
+"""Takes the pieces of `{-# ... #-}` sections, and gives their entries by path."""
 to_text: Callable[[Module | Operation], str]

@@ -9,6 +9,7 @@ from ir_opt.ir.blocks import Block
 from ir_opt.ir.guards import expect, expect_live
 from ir_opt.ir.locations import Aliases, Location
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.resources import ResourceTable
 
 MODULE_OP = "builtin.module"
 
@@ -17,8 +18,7 @@ class Module:
     def __init__(self, operation: Operation, aliases: Aliases | None = None, resources: Sequence[str] = ()) -> None:
         self.operation = operation
         self.aliases = aliases or {}
-        self.resources = resources
-        """The `{-# ... #-}` sections, as written."""
+        self.resources = resources if isinstance(resources, ResourceTable) else ResourceTable(resources)
 
     @staticmethod
     def create(loc: Location | None = None) -> Module:

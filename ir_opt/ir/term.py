@@ -1,14 +1,20 @@
-"""What types, attributes and locations share: they are immutable, and equal if spelled alike."""
+"""What types, attributes and locations share: they are immutable, and equal if spelled alike.
+
+If they name resources, those must be equal too.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any, ClassVar, Self, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from ir_opt.ir import hooks
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.limits import MAX_DEPTH
 from ir_opt.ir.source import Position
+
+if TYPE_CHECKING:
+    from ir_opt.ir.resources import Resource
 
 
 class Term:
@@ -22,6 +28,7 @@ class Term:
     alias: str | None = None
     excess: tuple[str, Position] | None = None
     """Why and where, if it holds an alias that is too large to write out."""
+    names_resource = False
     _text: str | None = None
 
     def __init__(self, *parts: str | Term) -> None:
@@ -35,6 +42,8 @@ class Term:
                 depth = max(depth, part.depth + 1)
                 if part.excess:
                     self.excess = part.excess
+                if part.names_resource:
+                    self.names_resource = True
         if depth > MAX_DEPTH:
             raise MLIRError(f"types and attributes nest at most {MAX_DEPTH} deep")
         self.depth: int = depth
@@ -57,6 +66,12 @@ class Term:
         """From now on it prints only as its alias, and so adds nothing to the size of what holds it."""
         self.excess, self.depth, self.length = (message, position), 0, 0
 
+    def resources(self) -> Iterator[Resource]:
+        """One for each `dense_resource<key>` in its text."""
+        for part in self.parts:
+            if isinstance(part, Term) and part.names_resource:
+                yield from part.resources()
+
     def __str__(self) -> str:
         if self._text is None:
             if self.excess:
@@ -76,7 +91,11 @@ class Term:
         return f"{type(self).__name__}({self})"
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Term) and str(self) == str(other))
+        if self is other:
+            return True
+        if not isinstance(other, Term) or str(self) != str(other):
+            return False
+        return not self.names_resource or list(self.resources()) == list(other.resources())
 
     def __hash__(self) -> int:
         return hash(str(self))

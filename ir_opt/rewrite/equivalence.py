@@ -1,11 +1,10 @@
-"""Compares IR by structure. Names, locations, aliases and the form an op is written in do not count."""
+"""Compares IR by structure. Names, locations, aliases, resource keys and the form an op is written in do not count."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from ir_opt.ir.attributes import Attribute
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.builder import instantiate
 from ir_opt.ir.definitions import Trait
@@ -14,7 +13,9 @@ from ir_opt.ir.locations import Location, LocationAttr
 from ir_opt.ir.module import Module, as_operation
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Custom, Generic, Hole, Opaque, Prototype
+from ir_opt.ir.resources import BUILTIN, Blob, Resource, without_keys
 from ir_opt.ir.source import Source
+from ir_opt.ir.term import Term
 from ir_opt.ir.values import Value
 from ir_opt.syntax.parser import parse
 from ir_opt.syntax.printer import PrintOptions, print_pieces
@@ -30,7 +31,7 @@ def structurally_equal(a: Module | Operation, b: Module | Operation) -> bool:
     outside = Comparison().outside_pairs(as_operation(a), as_operation(b))
     if outside is None or not len(set(outside)) == len(dict(outside)) == len({y for _, y in outside}):
         return False
-    if isinstance(a, Module) and isinstance(b, Module) and _tokens(*a.resources) != _tokens(*b.resources):
+    if isinstance(a, Module) and isinstance(b, Module) and _other_resources(a) != _other_resources(b):
         return False
     return all(x is y or _scope(x) is not _scope(y) for x, y in outside)
 
@@ -103,35 +104,50 @@ def _spell_out(op: Operation) -> tuple[Module, Operation]:
 def _essence(prototype: Prototype) -> tuple[object, ...]:
     spelling = prototype.spelling
     if isinstance(spelling, Opaque):
-        return prototype.definition.name, _opaque_tokens(spelling)
+        return prototype.definition.name, _opaque_content(spelling)
     foreign = spelling.foreign_properties if isinstance(spelling, Generic) else None
-    types = prototype.operand_types, prototype.result_types
-    return prototype.definition.name, types, _without_defaults(prototype), foreign
+    types = _contents(prototype.operand_types), _contents(prototype.result_types)
+    return prototype.definition.name, types, _without_defaults(prototype), foreign and _content(foreign)
 
 
-def _without_defaults(prototype: Prototype) -> Mapping[str, Attribute]:
+def _without_defaults(prototype: Prototype) -> Mapping[str, object]:
     definition = prototype.definition
     implied = definition.get(ImpliedAttributes)
     return {
-        name: value
+        name: _content(value)
         for name, value in prototype.attributes.items()
         if value != definition.properties.get(name)
         and not (implied and implied.is_implied(definition.name, name, value))
     }
 
 
-def _opaque_tokens(spelling: Opaque) -> list[str]:
-    pieces = [
-        f" {part.kind}#{part.number}#{part.region} " if isinstance(part, Hole) else str(part)
-        for part in spelling.parts
-        if not isinstance(part, Location | LocationAttr)
-    ]
+def _content(term: Term) -> object:
+    """A key is only a name, so it is the blob that counts."""
+    return (without_keys(term), list(term.resources())) if term.names_resource else term
+
+
+def _contents(terms: Iterable[Term]) -> list[object]:
+    return [_content(term) for term in terms]
+
+
+def _other_resources(module: Module) -> dict[tuple[str, ...], Blob]:
+    """Those that no `dense_resource` can name, and so have not been compared along with an op."""
+    return {path: blob for path, blob in module.resources.entries.items() if path[:-1] != BUILTIN}
+
+
+def _opaque_content(spelling: Opaque) -> object:
+    pieces: list[str] = []
+    resources: list[Resource] = []
+    for part in spelling.parts:
+        if isinstance(part, Hole):
+            pieces.append(f" {part.kind}#{part.number}#{part.region} ")
+        elif isinstance(part, str):
+            pieces.append(part)
+        elif not isinstance(part, Location | LocationAttr):
+            pieces.append(without_keys(part))
+            resources += part.resources()
     # The only names left in the text are those of a declared function's parameters.
-    return ["%" if token[0] == "%" else token for token in _tokens("".join(pieces))]
-
-
-def _tokens(*texts: str) -> list[str]:
-    return [token for text in texts for token in _TOKEN.findall(text)]
+    return ["%" if token[0] == "%" else token for token in _TOKEN.findall("".join(pieces))], resources
 
 
 def _shorthand(op: Operation) -> object:
@@ -139,7 +155,7 @@ def _shorthand(op: Operation) -> object:
 
 
 def _types(values: Sequence[Value]) -> list[object]:
-    return [value.type for value in values]
+    return [_content(value.type) for value in values]
 
 
 def _scope(part: Value | Block) -> Operation:

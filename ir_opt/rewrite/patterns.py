@@ -51,6 +51,7 @@ class PatternRewriter:
         expect(text, str, bytes)
         expect(seeds, dict, NoneType)
         module = hooks.parse_module(text, filename, _parse_aliases(seeds or {}))
+        module.resources.borrows = True  # So a rule can name the program's weights without holding them.
         try:
             rule = PatternRewriter(module)
         except MLIRError:
@@ -89,6 +90,9 @@ def _parse_aliases(seeds: Mapping[str, str | Term]) -> Aliases:
         if not is_one_definition:
             raise MLIRError(f"expected one type or attribute for '{name}', but got {meaning!r}")
         aliases = module.aliases
+        module.resources.borrows = True
+        if isinstance(meaning, Term) and meaning.names_resource:  # Its text has only the keys.
+            aliases[name] = meaning.named(name)
     return aliases
 
 

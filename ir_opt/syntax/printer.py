@@ -9,16 +9,17 @@ from typing import NamedTuple
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.limits import room_to_recurse
-from ir_opt.ir.locations import Aliases, Location
+from ir_opt.ir.locations import Location
 from ir_opt.ir.module import Module
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Generic, Hole, Opaque, Prototype
+from ir_opt.ir.resources import ResourceTable
 from ir_opt.ir.term import Term
 from ir_opt.ir.values import Value
-from ir_opt.syntax.aliases import Speller
 from ir_opt.syntax.formats import Syntax
 from ir_opt.syntax.generic import ImplicitRegion, write_generic
 from ir_opt.syntax.names import assign_names
+from ir_opt.syntax.resources import ResourceSpeller
 from ir_opt.syntax.shapes import OPAQUE_CONTEXT
 from ir_opt.syntax.writer import OpWriter, Piece, RegionSlot, Unprintable
 
@@ -34,13 +35,14 @@ class PrintOptions(NamedTuple):
 def print_pieces(top: Module | Operation, options: PrintOptions) -> list[str]:
     """The text, in pieces so that weights need not be copied. The IR must be valid, or `generic` set."""
     module = top if isinstance(top, Module) else None
-    printer = _Printer(module.aliases if module and not options.local_scope else None, options)
+    aliases = module.aliases if module and not options.local_scope else None
+    speller = ResourceSpeller(aliases, module.resources if module else ResourceTable())
+    printer = _Printer(speller, options)
     with room_to_recurse():
         assign_names(top.operation)
         printer.operation(top.operation, "", "builtin")
-        above, below = printer.speller.definitions()
-    resources = ["\n", *module.resources] if module and module.resources else []
-    return above + printer.out + below + resources
+        above, below = speller.definitions()
+    return above + printer.out + below + speller.sections()
 
 
 def to_text(top: Module | Operation) -> str:
@@ -65,9 +67,9 @@ class _Template(NamedTuple):
 
 
 class _Printer:
-    def __init__(self, aliases: Aliases | None, options: PrintOptions) -> None:
+    def __init__(self, speller: ResourceSpeller, options: PrintOptions) -> None:
         self.options = options
-        self.speller = Speller(aliases)
+        self.speller = speller
         self.out: list[str] = []
         self.inside_generic = False
         """New ops take the form of the op around them."""
