@@ -16,6 +16,7 @@ from ir_opt.ir.floats import float_text
 from ir_opt.ir.locations import Location, LocationAttr
 from ir_opt.ir.term import Part, Term, separated
 from ir_opt.ir.types import Dimension, FloatType, IntegerType, MemRefType, ScalarType, ShapedType, Type
+from ir_opt.syntax.resources import KEYWORD, with_keys
 from ir_opt.syntax.shapes import Argument
 
 _NONE = Type("none")
@@ -231,6 +232,8 @@ class Actions(Transformer[Token, Any]):
         return Attribute("array<", type, f": {', '.join(items)}>" if items else ">")
 
     def elements(self, kind: Token, body: Token) -> Term:
+        if kind == KEYWORD:
+            return Term(*with_keys([KEYWORD + "".join(body.value)], kind.value))
         return Term(str(kind), *body.value)
 
     def typed_elements(self, literal: Term, type: Type) -> Attribute:

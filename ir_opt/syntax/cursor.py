@@ -15,12 +15,14 @@ from ir_opt.ir.attributes import Attribute, DictionaryAttr
 from ir_opt.ir.diagnostics import MLIRError, note
 from ir_opt.ir.limits import MAX_DEPTH
 from ir_opt.ir.locations import Aliases, Location, LocationAttr, LocationReference
+from ir_opt.ir.resources import ResourceTable
 from ir_opt.ir.source import Position, Source
 from ir_opt.ir.term import Part, Term
 from ir_opt.ir.types import Type
 from ir_opt.syntax import lexical
 from ir_opt.syntax.actions import Actions, FaultAtNextToken, integer
 from ir_opt.syntax.lexical import HOLE, NAME, TRIVIA, match_end, pattern
+from ir_opt.syntax.resources import with_keys
 from ir_opt.syntax.tables import load_parser
 
 T = TypeVar("T")
@@ -100,6 +102,7 @@ class Cursor:
         self.source = source
         self.text = source.text
         self.aliases = aliases
+        self.resources = ResourceTable()
         self.holes: list[str] = []
         """The value and block names met in the current op."""
         self.location_references: list[tuple[LocationReference, int | None]] = []
@@ -272,6 +275,8 @@ class Cursor:
             quote = start + (kind == "SYMBOL")
             end = lexical.string_end(self.source, quote)
             token.value = lexical.string_value(self.text[quote:end])
+        elif kind == "ELEMENTS_KIND":
+            token.value = self.resources
         elif kind == "BODY":
             pieces, end = lexical.scan_elements(self.source, start)
             is_blob = len(pieces) == 1 and '"' in pieces[0]
@@ -300,7 +305,7 @@ class Cursor:
         marks: list[range] = []
         if self.text.startswith("<", end):
             marks, end = lexical.scan_body(self.source, end)
-        parts = self._body_parts(start, end, marks)
+        parts = with_keys(self._body_parts(start, end, marks), self.resources)
         return (Type(*parts) if self.text[start] == "!" else Attribute(*parts)), end
 
     def _body_parts(self, start: int, end: int, marks: list[range]) -> Iterator[Part]:
@@ -326,6 +331,7 @@ def parse_term(rule: str, text: str, aliases: Aliases | None = None) -> Term:
     if not isinstance(text, str):
         raise MLIRError(f"expected the text of a {rule}, but got {text!r}")
     cursor = Cursor(Source("<string>", text), aliases or {})
+    cursor.resources.borrows = True
     term: Term = cursor.parse(rule)
     if cursor.offset < len(text):
         raise cursor.error(f"unexpected text after the {rule}")

@@ -14,6 +14,7 @@ from ir_opt.ir.types import UNKNOWN
 from ir_opt.syntax import lexical
 from ir_opt.syntax.cursor import Cursor
 from ir_opt.syntax.lexical import HOLE, RESULTS, SURE_START, TRIVIA, match_end, pattern
+from ir_opt.syntax.resources import mention_at
 from ir_opt.syntax.shapes import OPAQUE_CONTEXT, OpaqueShape, Opening
 
 _MAX_RESULTS = 1 << 16
@@ -147,6 +148,10 @@ class OpaqueReader:
             hole = cursor.value() if first == "%" else cursor.block()
             self.parts.append(Hole("operand" if first == "%" else "successor", hole))
             self.values += [hole] if first == "%" else []
+            return
+        if first == "d" and (mention := mention_at(text, start, cursor.resources)):
+            self.parts.append(mention[0])
+            cursor.seek(mention[1])
             return
         end = lexical.string_end(cursor.source, start) if first == '"' else match_end(_TOKEN, text, start)
         token = self.previous = text[start:end]

@@ -80,7 +80,8 @@ def _parse(reader: StatementReader) -> Module:
     feed(_Token("STATEMENTS", [], assembler))
     operation = _as_module(assembler.finish())
     _resolve_locations(cursor)
-    return Module(operation, cursor.aliases, scanner.resources)
+    cursor.resources += scanner.resources
+    return Module(operation, cursor.aliases, cursor.resources)
 
 
 def _as_module(top_level: Region) -> Operation:
