@@ -45,6 +45,14 @@ def calls(n):
     return "\n".join([*(link.format(k, k + 1) for k in range(n)), f"func.func private @g{n}()"]), 8 * n
 
 
+def chained_tasks(n):
+    """The first holds many buffers, and each of the others follows the one before."""
+    first = [*(f"%a{k} = new 8" for k in range(n)), *(f"free %a{k} 8" for k in range(n))]
+    chain = [f"%t{k + 1} = async.execute [%t{k}] {{\nasync.yield\n}}" for k in range(n)]
+    last = f"%b = new 1\nasync.await %t{n} : !async.token"
+    return function(["%t0 = async.execute {", *first, "async.yield\n}", *chain, last]), 8 * n + 1
+
+
 def lines_run(text, expected_peak):
     module, count = Module.parse(text), 0
 
@@ -63,7 +71,7 @@ def lines_run(text, expected_peak):
     return count
 
 
-@pytest.mark.parametrize("load", [selects, views, early_exits, diamonds, loops_in_a_graph, calls])
+@pytest.mark.parametrize("load", [selects, views, early_exits, diamonds, loops_in_a_graph, calls, chained_tasks])
 def test_linear(mlir, load):
     small, large = (lines_run(mlir(text), peak) for text, peak in map(load, (50, 500)))
     assert large < 11 * small

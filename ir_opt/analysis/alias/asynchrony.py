@@ -79,7 +79,7 @@ class Waits:
             if op and op in self.started and not isinstance(token.type, MemRefType):
                 yield op
 
-    def _prerequisites(self, op: Operation) -> Iterator[Operation]:
+    def prerequisites(self, op: Operation) -> Iterator[Operation]:
         return self._producers(select(self.started[op].after, op))
 
     def _is_always_followed(self, join: Operation, wait: Operation, group: Value) -> bool:
@@ -97,7 +97,7 @@ class Waits:
             op = pending.pop()
             if op not in self.covering and self.order.in_one_trace(op, beside):
                 self.covering[op] = wait
-                pending += self._prerequisites(op)
+                pending += self.prerequisites(op)
 
     def is_freed_after(self, work: Operation, buffer: Value) -> bool:
         """Whether the buffer's free is itself asynchronous, and its tokens order it after the work."""
@@ -106,7 +106,7 @@ class Waits:
             found = self._before_free[buffer] = set(pending)
             while pending and len(found) < _SEARCH_LIMIT:
                 op = pending.pop()
-                earlier = {other for other in self._prerequisites(op) if self.order.in_one_trace(other, op)}
+                earlier = {other for other in self.prerequisites(op) if self.order.in_one_trace(other, op)}
                 pending += sorted(earlier - found, key=self.order.positions.__getitem__)
                 found |= earlier
         return work in self._before_free[buffer]

@@ -46,6 +46,8 @@ class Held:
     count: int = 1
     last_owner: Value | None = None
     """Of the other values that may be this buffer, the one that is freed or returned last."""
+    work: Operation | None = None
+    """Set if it counts only because this asynchronous work may not have freed it yet. No value is such a buffer."""
 
     @property
     def size(self) -> int:
@@ -80,10 +82,17 @@ class Ledger:
         self.state = State(self.state, held, self.state.size - held.size)
 
     def go_to(self, state: State) -> None:
-        here, there, self.state = self.state, state, state
+        self.alive.symmetric_difference_update(self.differences(state))
+        self.state = state
+
+    def differences(self, state: State) -> list[Held]:
+        """The buffers that are alive either now or in `state`, but not in both."""
+        is_different: dict[Held, bool] = {}
+        here, there = self.state, state
         while here is not there:
             if here.depth < there.depth:
                 here, there = there, here
             assert here.changed
-            self.alive ^= {here.changed}
+            is_different[here.changed] = not is_different.get(here.changed)
             here = here.previous
+        return [held for held, differs in is_different.items() if differs]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ir_opt.analysis.functions import describe
-from ir_opt.analysis.peak.ledger import Held, Kind, Ledger, Site
+from ir_opt.analysis.peak.ledger import Held, Kind, Ledger, Site, State
 from ir_opt.analysis.peak.outline import Outline, Transfer
 from ir_opt.analysis.peak.sizes import Invocation, call_arguments, parameters
 from ir_opt.ir.definitions import Trait
@@ -60,6 +61,10 @@ class Path:
         self.bindings: Bindings = {}
         self.made: list[Held] = []
         self.on_stack: list[Held] = []
+        self.in_flight: defaultdict[Operation, list[Held]] = defaultdict(list)
+        """By asynchronous work, the buffers that count until it ends."""
+        self.highest: State | None = None
+        """Within the innermost asynchronous work so far."""
         self.used: set[Held] | None = None
         """By the innermost loop so far."""
         self.borrowed = []
@@ -105,7 +110,9 @@ class Path:
     def add(self, held: Held) -> Held:
         self.ledger.add(held)
         self.made.append(held)
-        if held.site.kind is Kind.STACK:
+        if held.work:
+            self.in_flight[held.work].append(held)
+        elif held.site.kind is Kind.STACK:
             self.on_stack.append(held)
         return held
 
@@ -116,6 +123,8 @@ class Path:
 
     def measure(self, op: Operation) -> None:
         usage, state, position = self.usage, self.ledger.state, self.outline.position[op]
+        if self.highest and state.size > self.highest.size:
+            self.highest = state
         if state.size > usage.levels[position]:
             usage.levels[position] = state.size
             if state.size > usage.peak:

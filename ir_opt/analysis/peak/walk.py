@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from ir_opt.analysis.peak.ledger import Held, Kind, State
 from ir_opt.analysis.peak.outline import Transfer
+from ir_opt.analysis.peak.overlap import Overlap
 from ir_opt.analysis.peak.path import Bindings, Path, Usage
 from ir_opt.analysis.peak.sizes import ADDRESS_SPACE, Invocation
 from ir_opt.ir.blocks import Block, Region
@@ -64,6 +65,7 @@ class _Walk:
     def __init__(self, path: Path, choices: list[int]) -> None:
         self.path, self.ledger = path, path.ledger
         self.invocation, self.outline = path.invocation, path.outline
+        self.overlap = Overlap(path)
         self.choices = choices
         self.contests: list[tuple[Operation, int, int]] = []
         """Each meeting point that had contenders, the one chosen, and how many there were."""
@@ -80,6 +82,9 @@ class _Walk:
         for dropped, taken in reversed(self.stand_ins):
             if taken.site.end is not None:
                 dropped.site.extend_to(taken.site.end)
+        for unfinished in path.in_flight.values():
+            for held in unfinished:
+                held.site.extend_to(len(self.outline.position) - 1)
         if path.peak_state:
             self.ledger.go_to(path.peak_state)
             path.usage.at_peak = [held for held in path.made if held in self.ledger.alive]
@@ -160,12 +165,21 @@ class _Walk:
         """The way out of the region, if this block is one."""
         for op in block:
             self.visits_left -= 1
-            self.path.execute(op)
-            if op in self.outline.last_inside:
-                self.regions_of(op)
+            if op in self.overlap.waits.concerned:
+                self.overlap.wait(op)
+            if op in self.overlap.waits.started:
+                with self.overlap.start(op):
+                    self.operation(op)
+            else:
+                self.operation(op)
         if block.last is None or block.successors:
             return []
         return [self.arrival(block.last, self.outline.to_results.get(block.last))]
+
+    def operation(self, op: Operation) -> None:
+        self.path.execute(op)
+        if op in self.outline.last_inside:
+            self.regions_of(op)
 
     def graph(self, blocks: Sequence[Block]) -> list[_Arrival]:
         """Takes the blocks in order, and goes back to a loop's header from its last branch to it."""
@@ -256,7 +270,7 @@ class _Walk:
                 continue
             if lost and trips and self.visits_left > 0 and trips * self.ledger.state.size < ADDRESS_SPACE:
                 for held in lost:
-                    path.add(Held(held.site, held.count * (trips - loop.iterations - 1)))
+                    path.add(Held(held.site, held.count * (trips - loop.iterations - 1), work=held.work))
                 self.iterate(op, ways_out)
             elif lost:
                 path.add_caveat(op, _leak_message(lost))
