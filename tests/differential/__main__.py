@@ -7,7 +7,7 @@ from multiprocessing import Pool
 
 import click
 
-from differential.check import PASSES, Mismatch, Subject
+from differential.check import CHECKS, REPORT, Mismatch, Subject
 from differential.generator import generate
 from differential.reduce import reduce
 
@@ -20,7 +20,8 @@ def _verdicts(passes, seed):
     verdicts = {}
     for name in passes:
         try:
-            verdicts[name] = "changed" if subject.check(name) else "unchanged"
+            idle, busy = ("only lower bounds", "compared") if name == REPORT else ("unchanged", "changed")
+            verdicts[name] = busy if subject.check(name) else idle
         except Mismatch as mismatch:
             verdicts[name] = f"failed ({mismatch.kind})"
     return seed, verdicts
@@ -28,20 +29,22 @@ def _verdicts(passes, seed):
 
 def _explain(seed, name):
     text, mismatch = reduce(generate(seed), name)
-    print(f"// {mismatch}\n{text}\n// After --{name}:\n{mismatch.after}", flush=True)
+    print(f"// {mismatch}\n{text}", flush=True)
+    if mismatch.after is not None:
+        print(f"// After --{name}:\n{mismatch.after}", flush=True)
 
 
 @click.command(help=__doc__)
 @click.option("--programs", default=1000, show_default=True, help="How many programs to write.")
 @click.option("--seed", default=0, show_default=True, help="That of the first program; the others count up.")
-@click.option("--pass", "passes", multiple=True, type=click.Choice(PASSES), help="Check only this pass; repeatable.")
+@click.option("--pass", "passes", multiple=True, type=click.Choice(CHECKS), help="Check only this; repeatable.")
 @click.option("--jobs", default=1, show_default=True, help="How many processes to use.")
 @click.option("--show", is_flag=True, help="Only print the first program.")
 def main(programs, seed, passes, jobs, show):
     if show:
         print(generate(seed), end="")
         return
-    tallies = {name: Counter() for name in passes or PASSES}
+    tallies = {name: Counter() for name in passes or CHECKS}
     with Pool(jobs) as pool:
         for number, verdicts in pool.imap(partial(_verdicts, list(tallies)), range(seed, seed + programs), 16):
             for name, verdict in verdicts.items():
@@ -52,7 +55,7 @@ def main(programs, seed, passes, jobs, show):
                         _explain(number, name)
     for name, tally in tallies.items():
         print(f"{name}: " + ", ".join(f"{count} {verdict}" for verdict, count in sorted(tally.items())))
-    failures = sum(tally.total() - tally["changed"] - tally["unchanged"] for tally in tallies.values())
+    failures = sum(count for tally in tallies.values() for verdict, count in tally.items() if "failed" in verdict)
     print(f"{programs} programs from seed {seed}: {failures} failures")
     sys.exit(bool(failures))
 

@@ -1,8 +1,11 @@
-"""Compares what a program does before and after a pass."""
+"""Compares what a program does before and after a pass, and its peak with the memory report's."""
+
+from pathlib import Path
 
 from differential.generator import INPUTS
 from differential.oracle import Fault, execute
-from ir_opt import MLIRError, Module
+from differential.report import has_one_path, reported_peak
+from ir_opt import MLIRError, Module, load_ops
 from ir_opt.ir.rewriter import clone_operation
 from ir_opt.passes.manager import PassManager
 
@@ -19,56 +22,90 @@ PASSES = [
     *HOISTING_PASSES,
     "promote-buffers-to-stack",
 ]
+REPORT = "memory-report"
+CHECKS = [*PASSES, REPORT]
+_READ_BACK = "minimize-peak-memory"
+"""Printing and parsing cost more than all the rest, so only this pass's result goes through its text."""
+
+load_ops(Path(__file__).with_name("library.toml"))
 
 
 class Mismatch(Exception):
-    """A pass did what it must not."""
+    """A pass did what it must not, or the report is wrong."""
 
-    def __init__(self, kind, detail, after=""):
+    def __init__(self, kind, detail):
         super().__init__(f"{kind}: {detail}")
         self.kind = kind
-        self.after = after
-        """The program as the pass left it."""
+        self.after = None
+        """The module as the pass left it, if there is one."""
+
+
+def _snapshot(module):
+    """Differs after any change to the module, and costs far less than its text."""
+    return [(op, op.prototype, op.block, *op.operands) for op in module.operation.walk()]
 
 
 def _transform(module, pass_name):
+    """Returns the changed module, or None if the pass did nothing."""
+    before = _snapshot(module)
     PassManager.parse(f"builtin.module({pass_name})").run(module)
-    return str(module)
+    return None if _snapshot(module) == before else module
 
 
 class Subject:
     """A program and how it behaves. Raises `Fault` or `MLIRError` if the program is itself wrong."""
 
     def __init__(self, text):
+        self._text = text
         self._module = Module.parse(text)
-        self.text = str(self._module)
-        self._outcomes = execute(self._module.operation, INPUTS)
+        self._outcomes = list(execute(self._module.operation, INPUTS))
+        self._unchanged_copy = None
 
-    def check(self, pass_name):
-        """Returns whether the pass changed the program. Raises `Mismatch`."""
-        after = ""
+    def check(self, name):
+        """Returns whether there was anything to compare: a changed program, or a figure. Raises `Mismatch`."""
+        return self._check_report() if name == REPORT else self.transformed(name) is not None
+
+    def transformed(self, pass_name):
+        """The program after the pass, or None if that is the same one. Raises `Mismatch`."""
+        copy, self._unchanged_copy = self._unchanged_copy or Module(clone_operation(self._module.operation)), None
+        module = None
         try:
-            after = _transform(Module(clone_operation(self._module.operation)), pass_name)
-            if after == self.text:
-                return False
-            module = Module.parse(after)
+            if (module := _transform(copy, pass_name)) is None:
+                self._unchanged_copy = copy
+                return None
+            if pass_name == _READ_BACK:
+                module = Module.parse(str(module))
+            outcomes = execute(module.operation, INPUTS)
             for arguments, expected in zip(INPUTS, self._outcomes, strict=True):
-                self._compare(module, arguments, expected, pass_name)
-            if pass_name == LIVENESS and _transform(module, pass_name) != after:
+                self._compare(outcomes, arguments, expected, pass_name)
+            if pass_name == LIVENESS and _transform(module, pass_name) is not None:
                 raise Mismatch("not finished", "a second run changes the program again")
         except MLIRError as error:
-            raise Mismatch("error", error, after) from error
+            raise Mismatch("error", error) from error
         except Mismatch as mismatch:
-            mismatch.after = after
+            mismatch.after = module
             raise
-        return True
+        return module
 
-    def _compare(self, module, arguments, before, pass_name):
+    def _check_report(self):
+        """The report is told the sizes, and then the conditions too."""
+        has_figure, is_exact = False, has_one_path(self._text)
+        for arguments, outcome in zip(INPUTS, self._outcomes, strict=True):
+            for known in (None, None, None, *arguments[3:]), arguments:
+                if (reported := reported_peak(self._module, known)) is None:
+                    continue
+                has_figure, measured = True, outcome.peak_buffer_bytes
+                if reported < measured or (reported > measured and is_exact):
+                    detail = f"told {known}, it gives {reported}; with arguments {arguments} the peak is {measured}"
+                    raise Mismatch(f"report too {'low' if reported < measured else 'high'}", detail)
+        return has_figure
+
+    def _compare(self, outcomes, arguments, before, pass_name):
         try:
-            (after,) = execute(module.operation, [arguments])
+            after = next(outcomes)
         except Fault as fault:
-            line = f", on line {fault.op.position.line}" if fault.op else ""
-            raise Mismatch(str(fault), f"with arguments {arguments}{line}") from fault
+            place = f", in {str(fault.op).splitlines()[0].strip()}" if fault.op else ""
+            raise Mismatch(str(fault), f"with arguments {arguments}{place}") from fault
 
         def leak(outcome):
             if pass_name not in HOISTING_PASSES:

@@ -36,7 +36,7 @@ def program(*lines):
 
 
 def outcome(*lines):
-    return execute(Module.parse(program(*lines)).operation, INPUTS[:1])[0]
+    return next(execute(Module.parse(program(*lines)).operation, INPUTS))
 
 
 def test_views_share_memory():
@@ -44,7 +44,7 @@ def test_views_share_memory():
 
 
 def test_peak_and_leak_are_counted_in_bytes():
-    assert outcome(A, B, FREE_A) == ([], 64, {"%a": 0, "%b": 32}, {"%a"})
+    assert outcome(A, B, FREE_A) == ([], 64, 64, {"%a": 0, "%b": 32}, {"%a"})
     assert outcome(A, FREE_A, B, FREE_B).peak_bytes == 32
 
 
@@ -95,7 +95,7 @@ def test_faults(message, lines):
 )
 def test_mismatches(kind, runs, monkeypatch):
     results = iter(runs)
-    monkeypatch.setattr(check, "_transform", lambda module, name: program(*next(results)))
+    monkeypatch.setattr(check, "_transform", lambda module, name: Module.parse(program(*next(results))))
     with pytest.raises(Mismatch) as caught:
         Subject(program(A, FILL_A, SHOW_A, FREE_A, B, FREE_B)).check(LIVENESS)
     assert caught.value.kind == kind

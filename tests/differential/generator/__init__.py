@@ -2,8 +2,20 @@
 
 from random import Random
 
-from differential.generator import aliases, blocks, calls, compute, lives, ownership, regions
-from differential.generator.model import declared
+from differential.generator import (
+    affine,
+    aliases,
+    blocks,
+    calls,
+    compute,
+    guards,
+    library,
+    lives,
+    ownership,
+    parallel,
+    regions,
+)
+from differential.generator.model import MemRef, declared
 from differential.generator.scope import PARAMETERS, Scope
 from differential.generator.text import Module
 
@@ -34,10 +46,17 @@ _FAMILIES = [
     {blocks.diamond: 2, blocks.loop: 2, blocks.early_exit: 1, blocks.next_block: 2},
     {calls.call: 4},
     {regions.task: 2},
+    {affine.nest: 3, affine.for_: 2, affine.if_: 2, affine.symbol_from_result: 1},
+    {parallel.loop: 4},
+    {library.view: 2, library.either: 1, library.write: 3, library.read: 1, lives.second_life: 2},
+    {library.duplicate: 2, library.free: 3, library.keep: 1, library.write: 1, aliases.use_escape: 2},
+    {guards.nested: 3},
 ]
 _NEEDS_BLOCKS = {blocks.diamond, blocks.loop, blocks.early_exit, blocks.next_block}
 _NESTS = _NEEDS_BLOCKS | {lives.template, lives.second_life, lives.last_read, calls.call, regions.task}
 _NESTS |= {regions.if_, regions.execute_region, regions.for_, regions.for_through_memory, regions.while_}
+_NESTS |= {affine.for_, affine.if_, affine.symbol_from_result, parallel.loop, guards.nested}
+_MAY_WRITE_GLOBALS = {compute.global_buffer, aliases.store_memref, calls.call_keeper, calls.call, library.keep}
 
 
 class Style:
@@ -56,6 +75,8 @@ class Style:
         """How often a free is a `bufferization.dealloc`."""
         self.leaks = random.choice([0] * 10 + [0.3, 1, 1])
         """How often a free is left out, as in the input that hoisting and promotion are made for."""
+        self.alignments = random.choice([[None], [None], [64], [None, 64], [None, 16, 64, 256]])
+        self.library_type = MemRef(self.shapes[0])
         self._weights = dict(_BASIC)
         for family in random.sample(_FAMILIES, random.randint(2, 5)):
             self._weights |= family
@@ -63,9 +84,14 @@ class Style:
             self._weights |= {regions.if_: 4, regions.for_: 2, blocks.diamond: 2}
         self._nestings_left = 4
 
+    def may_write(self, statement):
+        return statement in self._weights
+
     def statement(self, scope):
         may_nest = scope.depth < _MAX_DEPTH and self._nestings_left
         barred = (set() if scope.exit else _NEEDS_BLOCKS) if may_nest else _NESTS
+        if scope.is_parallel:
+            barred = barred | _MAY_WRITE_GLOBALS
         allowed = {write: weight for write, weight in self._weights.items() if write not in barred}
         (write,) = self.random.choices(list(allowed), list(allowed.values()))
         self._nestings_left -= write in _NESTS

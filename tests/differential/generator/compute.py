@@ -10,7 +10,7 @@ def allocate(scope):
 def allocate_aligned(scope):
     """The assumption fails if another buffer takes this one's place."""
     source = scope.source()
-    buffer = scope.allocate(MemRef(source.type.sizes), attributes=" {alignment = 64 : i64}")
+    buffer = scope.allocate(MemRef(source.type.sizes), alignment=64)
     elementwise_into(scope, buffer, [source])
     show(scope, scope.add(scope.value(f"memref.assume_alignment {buffer}, 64 : {buffer.type}"), *buffer[1:]))
 
@@ -66,7 +66,7 @@ def _generic(scope, inputs, outputs, body, loops=None):
     scope.emit(f"linalg.generic {traits} {_operands(inputs, outputs)} {region}")
 
 
-def _mix(scope, first, *others):
+def mix(scope, first, *others):
     """A value that depends on each of them, and on their order."""
     for other in others or [scope.scalar()]:
         first = scope.value(f"arith.{scope.one_of('subi', 'subi', 'muli')} {first}, {other} : i64")
@@ -97,7 +97,7 @@ def initialize(scope, target):
         if len(target.type.sizes) == 2:
             row = inner.value(f"arith.muli {index}, {inner.constant(7)} : index")
             index = inner.value(f"arith.addi {row}, {inner.value('linalg.index 1 : index')} : index")
-        return [_mix(inner, inner.value(f"arith.index_cast {index} : index to i64"))]
+        return [mix(inner, inner.value(f"arith.index_cast {index} : index to i64"))]
 
     if scope.chance(0.4):
         fill(scope, target)
@@ -112,9 +112,7 @@ def overwrite(scope):
         _finish(scope, target)
 
 
-def copy(scope, source=None):
-    source = source or scope.source()
-    target = scope.target(source.type.sizes, source)
+def copy_into(scope, target, source):
     match scope.one_of("memref", "memref", "linalg", "generic"):
         case "memref":
             scope.emit(f"memref.copy {source}, {target} : {source.type} to {target.type}")
@@ -122,6 +120,13 @@ def copy(scope, source=None):
             scope.emit(f"linalg.copy {_operands([source], [target])}")
         case "generic":
             _generic(scope, [source], [target], lambda inner, element, old: [element])
+    scope.overwritten(target)
+
+
+def copy(scope, source=None):
+    source = source or scope.source()
+    target = scope.target(source.type.sizes, source)
+    copy_into(scope, target, source)
     _finish(scope, target)
     return target
 
@@ -132,14 +137,14 @@ def elementwise_into(scope, target, inputs):
     operands = _operands(inputs, [target])
     match form:
         case "generic":
-            _generic(scope, inputs, [target], lambda inner, *elements: [_mix(inner, *elements[:-1])])
+            _generic(scope, inputs, [target], lambda inner, *elements: [mix(inner, *elements[:-1])])
         case "named":
             scope.emit(f"linalg.{scope.one_of('add', 'sub', 'mul')} {operands}")
         case "short map":
             scope.emit(f"linalg.map {{ arith.subi }} {operands}")
         case "map":
             inner, elements = scope.nested(), [scope.module.name("%e") for _ in range(3)]
-            inner.emit(f"linalg.yield {_mix(inner, *elements[:2])} : i64")
+            inner.emit(f"linalg.yield {mix(inner, *elements[:2])} : i64")
             scope.emit(f"linalg.map {operands} ({declared(elements, ['i64'] * 3)}) {inner.region.text()}")
     scope.overwritten(target)
 
@@ -157,7 +162,7 @@ def two_outputs(scope, source=None):
     source = source or scope.source()
     first = scope.target(source.type.sizes, source)
     second = scope.target(source.type.sizes, source, first)
-    _generic(scope, [source], [first, second], lambda inner, x, *old: [_mix(inner, x), _mix(inner, x)])
+    _generic(scope, [source], [first, second], lambda inner, x, *old: [mix(inner, x), mix(inner, x)])
     _finish(scope, first)
     _finish(scope, second)
 
@@ -171,11 +176,11 @@ def accumulate(scope, target=None):
 
     sizes, depth = target.type.sizes, scope.sizes()[-1]
     if scope.chance(0.4):
-        _generic(scope, [source(*sizes)], [target], lambda inner, x, old: [_mix(inner, x, old)])
+        _generic(scope, [source(*sizes)], [target], lambda inner, x, old: [mix(inner, x, old)])
     elif len(sizes) == 2:
         scope.emit(f"linalg.matmul {_operands([source(sizes[0], depth), source(depth, sizes[1])], [target])}")
     else:
-        _generic(scope, [source(*sizes, depth)], [target], lambda inner, x, old: [_mix(inner, old, x)], ["ij", "i"])
+        _generic(scope, [source(*sizes, depth)], [target], lambda inner, x, old: [mix(inner, old, x)], ["ij", "i"])
     _finish(scope, target)
 
 
@@ -201,7 +206,7 @@ def rearrange(scope, source=None):
         scope.emit("linalg." + named.format(_operands([source], [target])))
     else:
         inputs = [source, scope.source(target.type.sizes, lambda buffer: buffer.roots.isdisjoint(target.roots))]
-        _generic(scope, inputs, [target], lambda inner, x, y, old: [_mix(inner, x, y)], [loops, "ij", "ij"])
+        _generic(scope, inputs, [target], lambda inner, x, y, old: [mix(inner, x, y)], [loops, "ij", "ij"])
     _finish(scope, target)
 
 
@@ -213,7 +218,7 @@ def gather(scope, source=None):
         target, load = scope.target(source.type.sizes, source, table), f"{table}[{scope.indices(table)}]"
 
         def body(inner, element, old):
-            return [_mix(inner, element, inner.value(f"memref.load {load} : {table.type}"))]
+            return [mix(inner, element, inner.value(f"memref.load {load} : {table.type}"))]
 
         _generic(scope, [source], [target], body)
         _finish(scope, target)

@@ -1,6 +1,6 @@
 """Whole stories of one buffer, which come close to what the memory passes look for."""
 
-from differential.generator import aliases, compute
+from differential.generator import aliases, compute, library
 from differential.generator.model import MemRef
 from differential.generator.ownership import free_all
 from differential.generator.regions import loop_head
@@ -8,7 +8,8 @@ from differential.generator.regions import loop_head
 
 def _maybe_viewed(scope, buffer):
     while scope.chance(0.35):
-        make = scope.one_of(aliases.cast, aliases.subview, aliases.reshape, aliases.reinterpret)
+        declared = [library.view] * 3 if scope.style.may_write(library.view) else []
+        make = scope.one_of(aliases.cast, aliases.subview, aliases.reshape, aliases.reinterpret, *declared)
         buffer = make(scope, buffer) or buffer
     return buffer
 

@@ -43,11 +43,16 @@ def _body(scope, terminator, slots, header=()):
 
 
 def if_(scope):
+    branch(scope, "scf", lambda scope: scope.condition())
+
+
+def branch(scope, dialect, write_condition):
     given = some_owners(scope)
     slots = plan_slots(scope, leaving=given)
-    arms = [_body(scope.nested(given), "scf.yield", slots) for _ in range(2 if given or slots else scope.one_of(1, 2))]
+    count = 2 if given or slots else scope.one_of(1, 2)
+    arms = [_body(scope.nested(given), f"{dialect}.yield", slots) for _ in range(count)]
     scope.disown(*given)
-    with_results(scope, slots, f"scf.if {scope.condition()}", " else ".join(arms))
+    with_results(scope, slots, f"{dialect}.if {write_condition(scope)}", " else ".join(arms))
 
 
 def execute_region(scope):
@@ -65,13 +70,17 @@ def _assignments(names, values):
 
 
 def for_(scope):
+    counted_loop(scope, "scf", lambda scope, inner, counter: loop_head(scope, counter))
+
+
+def counted_loop(scope, dialect, write_head):
     slots = plan_slots(scope)
     initial, inner, counter = send(scope, slots), scope.nested(), scope.module.name("%i")
-    head = loop_head(scope, counter)
+    head = write_head(scope, inner, counter)
     if slots:
         head += f" iter_args({_assignments(receive(inner, slots), initial)})"
     enter_iteration(inner, counter)
-    with_results(scope, slots, head, _body(inner, "scf.yield", slots))
+    with_results(scope, slots, head, _body(inner, f"{dialect}.yield", slots))
 
 
 def for_through_memory(scope):

@@ -17,6 +17,11 @@ class Scope:
         self.constants = {}
         self.buffers, self.escapes, self.scalars = [], [], []
         self.conditions = ["%p", "%q", "%r"]
+        self.affine_counters = []
+        self.sized_by_symbols = set()
+        """The names of the buffers in this function of which `memref.dim` is a valid affine symbol."""
+        self.is_parallel = False
+        """Whether other iterations may run at the same time."""
         self.blank = {}
         """By root, the buffers that may be uninitialized."""
         self.owners = []
@@ -28,7 +33,7 @@ class Scope:
     def nested(self, owners=(), *, same_region=False):
         """It borrows all that is usable here, and takes over `owners`."""
         inner = copy(self)
-        for name in "buffers", "escapes", "scalars", "conditions", "blank":
+        for name in "buffers", "escapes", "scalars", "conditions", "affine_counters", "blank":
             setattr(inner, name, copy(getattr(self, name)))
         inner.depth += 1
         inner.owners = list(owners)
@@ -134,10 +139,15 @@ class Scope:
         self.owners = [owner for owner in self.owners if owner not in owners]
         self.forget({owner.root for owner in owners})
 
-    def allocate(self, type, op="memref.alloc", attributes=""):
+    def allocate(self, type, op="memref.alloc", alignment=None):
         """A blank buffer. It is the scope's to free if it is on the heap."""
         dynamic = [size for size, written in zip(type.sizes, type.shape, strict=True) if written is None]
-        name = self.value(f"{op}({commas(map(self._size, dynamic))}){attributes} : {type}")
+        sizes = [self._size(size) for size in dynamic]
+        alignment = alignment or self.random.choice(self.style.alignments)
+        attributes = f" {{alignment = {alignment} : i64}}" if alignment else ""
+        name = self.value(f"{op}({commas(sizes)}){attributes} : {type}")
+        if not self.depth or (op == "memref.alloc" and all(size in PARAMETERS for size in sizes)):
+            self.sized_by_symbols.add(name)
         buffer = self.own(name, type) if op == "memref.alloc" else self.add(name, type, {self.module.number()})
         self.blank[min(buffer.roots)] = buffer
         return buffer

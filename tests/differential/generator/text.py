@@ -5,6 +5,10 @@ from itertools import count
 from differential.generator.model import commas, declared
 
 
+def braced(*statements):
+    return "\n".join(["{", *("  " + line for text in statements for line in text.splitlines()), "}"])
+
+
 class Region:
     def __init__(self, random):
         self._random = random
@@ -34,6 +38,10 @@ class Module:
 
     def name(self, stem):
         return f"{stem}{self.number()}"
+
+    def declare(self, text):
+        if text not in self.symbols:
+            self.symbols.append(text)
 
     def add_function(self, name, parameters, results, body):
         visibility = "" if name == "@entry" else "private "

@@ -3,16 +3,17 @@
 It knows each op by its name, and asks no interface or analysis, so it cannot share their mistakes.
 """
 
-from differential.oracle import buffers, control, linalg, scalars
+from differential.oracle import affine, buffers, control, linalg, parallel, scalars
 from differential.oracle.machine import Machine, Outcome, Program
 from differential.oracle.memory import Fault
 
 __all__ = ["Fault", "Outcome", "execute"]
 
-_SEMANTICS = buffers.OPS | control.OPS | linalg.OPS | scalars.OPS
+_SEMANTICS = affine.OPS | buffers.OPS | control.OPS | linalg.OPS | parallel.OPS | scalars.OPS
 
 
 def execute(module, inputs=((),), entry="entry"):
-    """The outcome of calling `entry` with each tuple of arguments, in a fresh machine. Raises `Fault`."""
+    """Yields the outcome of calling `entry` with each tuple of arguments, in a fresh machine. Raises `Fault`."""
     program = Program(module, _SEMANTICS)
-    return [Machine(program).run(entry, arguments) for arguments in inputs]
+    for arguments in inputs:
+        yield Machine(program).run(entry, arguments)

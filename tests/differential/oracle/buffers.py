@@ -16,9 +16,16 @@ def _merged(static, dynamic):
     return [next(dynamic) if entry in (None, _DYNAMIC) else entry for entry in static]
 
 
+def _element_bytes(type):
+    """A memref is stored as two pointers, an offset, and a size and a stride for each dimension."""
+    return ELEMENT_BYTES * (3 + 2 * len(type.shape) if hasattr(type, "shape") else 1)
+
+
 def _allocate(machine, op, kind, dynamic_sizes):
-    alignment = op.attributes["alignment"].value if "alignment" in op.attributes else ELEMENT_BYTES
-    return machine.memory.allocate(op.result.name, kind, _merged(op.result.type.shape, iter(dynamic_sizes)), alignment)
+    alignment = op.attributes["alignment"].value if "alignment" in op.attributes else None
+    type = op.result.type
+    sizes = _merged(type.shape, iter(dynamic_sizes))
+    return machine.memory.allocate(op.result.name, kind, sizes, alignment, _element_bytes(type.element_type))
 
 
 @OPS("memref.alloc")
@@ -112,9 +119,13 @@ def _load_from_address(machine, op, address):
     return [machine.memory.by_address[address].cells[0]]
 
 
+def _assumed_alignment(op):
+    return int(re.search(r", (\d+) :", str(op))[1])
+
+
 @OPS("memref.assume_alignment")
 def _assume_alignment(machine, op, view):
-    if view.allocation.alignment < int(re.search(r", (\d+) :", str(op))[1]):
+    if view.allocation.alignment < machine.program.once(_assumed_alignment, op):
         raise Fault("the buffer is not aligned")
     return [view]
 

@@ -1,13 +1,13 @@
 """Branches, loops, calls and tasks."""
 
+from differential.oracle.library import FUNCTIONS
 from differential.oracle.machine import Semantics, defined
 
 OPS = Semantics()
 
-_PRINTERS = {"printI64": lambda value: [value], "printMemrefI64": lambda view: view.read()}
-
 
 @OPS("func.return scf.yield scf.condition linalg.yield async.yield memref.alloca_scope.return")
+@OPS("affine.yield scf.reduce scf.reduce.return scf.forall.in_parallel")
 def _leave(machine, op, *values):
     return values
 
@@ -68,9 +68,8 @@ def _call(machine, op, *arguments):
 
 @OPS("func.call_indirect")
 def _call_by_name(machine, op, name, *arguments):
-    if name in _PRINTERS:
-        machine.output += map(defined, _PRINTERS[name](*arguments))
-        return ()
+    if name in FUNCTIONS:
+        return FUNCTIONS[name](machine, op, *arguments)
     return machine.call(machine.program.symbols[name].regions[0], arguments, {})
 
 

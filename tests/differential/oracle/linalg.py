@@ -18,12 +18,12 @@ def _run_loops(machine, views, maps, body, outputs=1):
         for loop, size in zip(loops, view.sizes, strict=True):
             if bounds.setdefault(loop, size) != size:
                 raise Fault("the operands' shapes disagree")
+    if not all(bounds.values()):
+        return
+    operands = [(view.allocation.cells, view.position, loops) for view, loops in zip(views, maps, strict=True)]
     for point in product(*(range(bounds[loop]) for loop in sorted(bounds))):
         machine.values["loop indices"] = point
-        places = [
-            (view.allocation.cells, view.position([point[loop] for loop in loops]))
-            for view, loops in zip(views, maps, strict=True)
-        ]
+        places = [(cells, position(map(point.__getitem__, loops))) for cells, position, loops in operands]
         results = body([cells[position] for cells, position in places])
         for (cells, position), value in zip(places[-outputs:], results, strict=True):
             cells[position] = value
@@ -38,9 +38,13 @@ def _fill(machine, op, value, view):
     view.write(repeat(value))
 
 
+def _indexing_maps(op):
+    return [[result.dimension for result in map.results] for map in op.attributes["indexing_maps"]]
+
+
 @OPS("linalg.generic")
 def _generic(machine, op, *views):
-    maps = [[result.dimension for result in map.results] for map in op.attributes["indexing_maps"]]
+    maps = machine.program.once(_indexing_maps, op)
     _run_loops(machine, views, maps, lambda elements: machine.enter(op.regions[0], elements), len(op.group("outputs")))
 
 

@@ -12,6 +12,9 @@ MAX_BLOCKS = 100_000
 class Outcome(NamedTuple):
     output: list[int]
     peak_bytes: int
+    """The most that is taken from the heap at once, with the padding for alignment."""
+    peak_buffer_bytes: int
+    """The most that buffers on the heap and the stack hold at once, without padding."""
     leaked_bytes: Counter[str]
     """By the name of the allocation."""
     freed_names: set[str]
@@ -44,11 +47,18 @@ class Program:
         self.symbols = {op.attributes["sym_name"].value: op for op in module.regions[0].blocks[0]}
         self._semantics = semantics
         self._steps = {}
+        self._facts = {}
 
     def steps(self, block):
         if block not in self._steps:
-            self._steps[block] = [(self._semantics[op.name], op) for op in block]
+            self._steps[block] = [(self._semantics[op.name], op, tuple(op.operands), tuple(op.results)) for op in block]
         return self._steps[block]
+
+    def once(self, *call):
+        """The result of a function and its arguments that is the same in every run."""
+        if call not in self._facts:
+            self._facts[call] = call[0](*call[1:])
+        return self._facts[call]
 
 
 class Machine:
@@ -57,6 +67,8 @@ class Machine:
         self.memory = Memory()
         self.output = []
         self.globals = {}
+        self.kept = {}
+        """By key, what the library holds on to."""
         self.values = {}
         self.stack = []
         """The stack allocations of the innermost scope."""
@@ -70,7 +82,8 @@ class Machine:
             raise Fault("the program does not end") from None
         if self.pending_tasks:
             raise Fault("a task was never awaited")
-        return Outcome(self.output, self.memory.peak_bytes, self.memory.heap_bytes, self.memory.freed_names)
+        memory = self.memory
+        return Outcome(self.output, memory.peak_bytes, memory.peak_buffer_bytes, memory.heap_bytes, memory.freed_names)
 
     def call(self, region, arguments, values):
         """Runs a region in a frame of its own, which starts with `values`."""
@@ -85,7 +98,7 @@ class Machine:
         outer, self.stack = self.stack, []
         yield
         for allocation in self.stack:
-            allocation.is_live = False
+            self.memory.release(allocation)
         self.stack = outer
 
     def enter(self, region, arguments=()):
@@ -96,11 +109,13 @@ class Machine:
             if self._blocks_run > MAX_BLOCKS:
                 raise Fault("the program does not end")
             values.update(zip(block.arguments, arguments, strict=True))
+            if block.last is None:  # The terminator of a parallel loop may be left out.
+                return ()
             try:
-                for perform, op in self.program.steps(block):
-                    results = perform(self, op, *[values[operand] for operand in op.operands])
-                    if op.results:
-                        values.update(zip(op.results, results, strict=True))
+                for perform, op, operands, defines in self.program.steps(block):
+                    results = perform(self, op, *map(values.__getitem__, operands))
+                    if defines:
+                        values.update(zip(defines, results, strict=True))
             except Fault as fault:
                 fault.op = fault.op or op
                 raise

@@ -17,21 +17,24 @@ class Fault(Exception):
 
 
 class Allocation:
-    def __init__(self, name, kind, size, address, alignment):
+    def __init__(self, name, kind, size, address, alignment, element_bytes):
         self.name = name
         """That of the value that the allocating op defines."""
         self.kind = kind
         self.size = size
         self.address = address
-        self.alignment = alignment
+        self.bytes = size * element_bytes
+        self.alignment = alignment or ELEMENT_BYTES
+        self.padding = alignment or 0
+        """The LLVM lowering asks `malloc` for this much more, so that it can round the address up."""
         self.is_live = True
-        self._cells = [POISON] * size
+        self.storage = [POISON] * size
 
     @property
     def cells(self):
         if not self.is_live:
             raise Fault("use after free" if self.kind == "heap" else "use of a stack buffer after its scope")
-        return self._cells
+        return self.storage
 
 
 class View:
@@ -83,20 +86,32 @@ class Memory:
         self.heap_bytes = Counter()
         """By the name of the allocation."""
         self.freed_names = set()
-        self.peak_bytes = 0
+        self.peak_bytes = self.peak_buffer_bytes = 0
+        self._padded_heap_bytes = self._buffer_bytes = 0
         self.by_address = {}
         self._new_addresses = count(1 << 16, 1 << 16)
         self._freed_addresses = []
 
-    def allocate(self, name, kind, sizes, alignment=ELEMENT_BYTES):
+    def allocate(self, name, kind, sizes, alignment=None, element_bytes=ELEMENT_BYTES):
         """`kind` is "heap", "stack" or "global". The heap hands out the address that was freed last."""
         reuses = kind == "heap" and self._freed_addresses
         address = self._freed_addresses.pop() if reuses else next(self._new_addresses)
-        allocation = self.by_address[address] = Allocation(name, kind, prod(sizes), address, alignment)
-        if kind == "heap":
-            self.heap_bytes[name] += allocation.size * ELEMENT_BYTES
-            self.peak_bytes = max(self.peak_bytes, self.heap_bytes.total())
+        allocation = self.by_address[address] = Allocation(name, kind, prod(sizes), address, alignment, element_bytes)
+        self._count(allocation, +1)
         return View(allocation, sizes)
+
+    def _count(self, allocation, sign):
+        if allocation.kind != "global":
+            self._buffer_bytes += sign * allocation.bytes
+            self.peak_buffer_bytes = max(self.peak_buffer_bytes, self._buffer_bytes)
+        if allocation.kind == "heap":
+            self.heap_bytes[allocation.name] += sign * allocation.bytes
+            self._padded_heap_bytes += sign * (allocation.bytes + allocation.padding)
+            self.peak_bytes = max(self.peak_bytes, self._padded_heap_bytes)
+
+    def release(self, allocation):
+        allocation.is_live = False
+        self._count(allocation, -1)
 
     def free(self, view):
         allocation = view.allocation
@@ -104,7 +119,6 @@ class Memory:
             raise Fault(f"free of a {allocation.kind} buffer")
         if not allocation.is_live:
             raise Fault("double free")
-        allocation.is_live = False
-        self.heap_bytes[allocation.name] -= allocation.size * ELEMENT_BYTES
+        self.release(allocation)
         self.freed_names.add(allocation.name)
         self._freed_addresses.append(allocation.address)
