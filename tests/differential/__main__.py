@@ -20,7 +20,7 @@ def _verdicts(passes, seed):
     verdicts = {}
     for name in passes:
         try:
-            idle, busy = ("only lower bounds", "compared") if name == REPORT else ("unchanged", "changed")
+            idle, busy = ("with no bound promised", "compared") if name == REPORT else ("unchanged", "changed")
             verdicts[name] = busy if subject.check(name) else idle
         except Mismatch as mismatch:
             verdicts[name] = f"failed ({mismatch.kind})"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from differential.generator import INPUTS
 from differential.oracle import Fault, execute
-from differential.report import has_one_path, reported_peak
+from differential.report import has_one_path, may_assume_a_free, reported_peak
 from ir_opt import MLIRError, Module, load_ops
 from ir_opt.ir.rewriter import clone_operation
 from ir_opt.passes.manager import PassManager
@@ -27,7 +27,8 @@ CHECKS = [*PASSES, REPORT]
 _READ_BACK = "minimize-peak-memory"
 """Printing and parsing cost more than all the rest, so only this pass's result goes through its text."""
 
-load_ops(Path(__file__).with_name("library.toml"))
+LIBRARY = Path(__file__).with_name("library.toml")
+load_ops(LIBRARY)
 
 
 class Mismatch(Exception):
@@ -89,6 +90,8 @@ class Subject:
 
     def _check_report(self):
         """The report is told the sizes, and then the conditions too."""
+        if may_assume_a_free(self._module):
+            return False
         has_figure, is_exact = False, has_one_path(self._text)
         for arguments, outcome in zip(INPUTS, self._outcomes, strict=True):
             for known in (None, None, None, *arguments[3:]), arguments:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from differential.check import LIVENESS, Subject
+from differential.check import LIVENESS, PASSES, Subject
 from differential.generator import INPUTS, generate
 from differential.generator.scope import PARAMETERS
 from differential.oracle import execute
@@ -19,6 +19,34 @@ LOWERING = """--bufferization-lower-deallocations --convert-bufferization-to-mem
     --convert-linalg-to-loops --expand-strided-metadata --lower-affine
     --async-to-async-runtime --convert-scf-to-cf --canonicalize --convert-async-to-llvm
     --convert-to-llvm --reconcile-unrealized-casts""".split()
+
+
+# The functions of library.toml, for the runner. TYPE is the type of buffer that a program gives them.
+PRINT = """%u = memref.cast %a : TYPE to memref<*xi64>
+    func.call @printMemrefI64(%u) : (memref<*xi64>) -> ()"""
+FRONT = "%f = memref.reinterpret_cast %a to offset: [0], sizes: [1], strides: [1] : TYPE to memref<1xi64>"
+KEPT = "%kept = memref.get_global @kept : memref<1000xTYPE>"
+DEFINITIONS = {
+    "view": "(%a: TYPE) -> TYPE { return %a : TYPE }",
+    "front": f"(%a: TYPE) -> memref<1xi64> {{ {FRONT} return %f : memref<1xi64> }}",
+    "either": "(%c: i1, %a: TYPE, %b: TYPE) -> TYPE { %s = arith.select %c, %a, %b : TYPE return %s : TYPE }",
+    "duplicate": "(%a: TYPE) -> TYPE { %b = bufferization.clone %a : TYPE to TYPE return %b : TYPE }",
+    "free": "(%a: TYPE) { memref.dealloc %a : TYPE return }",
+    "keep": f"""(%key: index, %a: TYPE) {{ {KEPT} memref.store %a, %kept[%key] : memref<1000xTYPE> return }}
+        memref.global "private" @kept : memref<1000xTYPE> = uninitialized""",
+    "print_kept": f"(%key: index) {{ {KEPT} %a = memref.load %kept[%key] : memref<1000xTYPE> {PRINT} return }}",
+    "print": f"(%a: TYPE) {{ {PRINT} return }}",
+    "fill": "(%x: i64, %a: TYPE) { linalg.fill ins(%x : i64) outs(%a : TYPE) return }",
+    "set_front": f"(%x: i64, %a: TYPE) {{ {FRONT} linalg.fill ins(%x : i64) outs(%f : memref<1xi64>) return }}",
+    "copy": "(%a: TYPE, %b: TYPE) { memref.copy %a, %b : TYPE to TYPE return }",
+}
+
+
+def with_library(text):
+    """Gives a body to each function of the library."""
+    if type := re.search(r"@random_.*?(memref<.*?>)", text):
+        text = re.sub(r"(private @random_(\w+)).*", lambda m: m[1] + DEFINITIONS[m[2]].replace("TYPE", type[1]), text)
+    return text
 
 
 def with_main(text):
@@ -38,7 +66,7 @@ def run_compiled(text, mlir_opt):
     shared = ",".join(str(min(libraries.glob(f"libmlir_{name}.so*"))) for name in names)
     # printI64 ends no line, so a second call does.
     text = re.sub(r"func.call @printI64.*", r"\g<0>\nfunc.call @printNewline() : () -> ()", text)
-    lowered = mlir_opt(text + "\nfunc.func private @printNewline()", *LOWERING)
+    lowered = mlir_opt(with_library(text) + "\nfunc.func private @printNewline()", *LOWERING)
     command = [RUNNER, "-O0", "--entry-point-result=void", f"--shared-libs={shared}"]
     result = subprocess.run(command, input=lowered, capture_output=True, text=True, timeout=60)
     assert result.returncode == 0, result.stderr
@@ -52,12 +80,32 @@ def test_mlir_opt_accepts_the_programs(mlir_opt):
     assert printed.count("func.func @entry") == 200
 
 
+def test_mlir_opt_accepts_what_the_passes_write(mlir_opt):
+    """It has rules for affine ops that ir-opt's verifier does not check."""
+    subjects = [Subject(text) for text in map(generate, range(30)) if "affine." in text]
+    outputs = [str(module) for subject in subjects for name in PASSES if (module := subject.transformed(name))]
+    assert mlir_opt(SEPARATOR.join(outputs), "--split-input-file").count("func.func @entry") == len(outputs) > 10
+
+
+def seeds_that_hold(*words):
+    """Few, since each takes a compilation: the programs that hold the most words not yet seen."""
+    held = {seed: {word for word in words if word in text} for seed, text in enumerate(map(generate, range(150)))}
+    missing, seeds = set(words), []
+    while missing:
+        seeds.append(max(held, key=lambda seed: len(held[seed] & missing)))
+        assert held[seeds[-1]] & missing, f"no program holds {missing}"
+        missing -= held[seeds[-1]]
+    return seeds
+
+
 @pytest.mark.skipif(RUNNER is None, reason="needs mlir-runner-22 (Debian: mlir-22-tools)")
-@pytest.mark.parametrize("seed", range(6))
-def test_the_oracle_prints_what_compiled_code_prints(seed, mlir_opt):
-    text = with_main(generate(seed))
-    (outcome,) = execute(Module.parse(text).operation, entry="main")
-    assert outcome.output == run_compiled(text, mlir_opt)
+def test_the_oracle_prints_what_compiled_code_prints(mlir_opt):
+    loops = "affine.for", "affine.if", "affine.apply", "affine.parallel", "scf.reduce", "scf.forall", "scf.while"
+    calls = (f"call @random_{name}(" for name in DEFINITIONS)
+    for seed in seeds_that_hold(*loops, *calls, "async.execute", "bufferization.dealloc", "linalg.matmul"):
+        text = with_main(generate(seed))
+        (outcome,) = execute(Module.parse(text).operation, entry="main")
+        assert outcome.output == run_compiled(text, mlir_opt), f"seed {seed}"
 
 
 @pytest.mark.parametrize(
@@ -66,7 +114,8 @@ def test_the_oracle_prints_what_compiled_code_prints(seed, mlir_opt):
 def test_passes_on_programs_that_mlir_opt_rewrote(flag, mlir_opt):
     """Its deallocation takes programs with no frees, in which no buffer escapes and control flow is structured."""
     refused = "bufferization.dealloc|realloc|async|unrealized|indirect|memref<memref|pointer|assume_alignment|cf[.]"
-    texts = [text for text in map(generate, range(60)) if not re.search(refused, text)]
+    refused += "|@random_|[.]parallel|forall|affine[.]if"  # It knows no declarations; the oracle knows few forms.
+    texts = [text for text in map(generate, range(100)) if not re.search(refused, text)]
     if "deallocation" in flag:
         texts = [re.sub(r".*memref.dealloc.*\n", "", text) for text in texts]
     rewritten = mlir_opt(SEPARATOR.join(texts[:8]), "--split-input-file", flag).split(SEPARATOR)

@@ -20,6 +20,13 @@ FILL_VIEW = f"linalg.fill ins(%nine : i64) outs(%v : {ODD})"
 SHOW_A = "%u = memref.cast %a : memref<4xi64> to memref<*xi64>\ncall @printMemrefI64(%u) : (memref<*xi64>) -> ()"
 TASK = f"%t = async.execute {{\n{FILL_A}\nasync.yield\n}}"
 AWAIT = "async.await %t : !async.token"
+ALIGNED_B = "%b = memref.alloc() {alignment = 64} : memref<4xi64>"
+FORALL = "%two = arith.constant 2 : index\nscf.forall (%i) in (%two) {"
+LOOP_TO_SIZE_OF_D = [
+    "%zero = arith.constant 0 : index",
+    "%size = memref.dim %d, %zero : memref<?xi64>",
+    "affine.for %j = 0 to %size {\n}",
+]
 
 
 def program(*lines):
@@ -48,6 +55,11 @@ def test_peak_and_leak_are_counted_in_bytes():
     assert outcome(A, FREE_A, B, FREE_B).peak_bytes == 32
 
 
+def test_padding_counts_on_the_heap_and_the_stack_among_the_buffers():
+    measured = outcome(STACK_A, ALIGNED_B, FREE_B)
+    assert (measured.peak_bytes, measured.peak_buffer_bytes) == (32 + 64, 32 + 32)
+
+
 def test_a_freed_address_is_reused():
     """The stale name of %a hides %b, as it would in compiled code."""
     free_both = "bufferization.dealloc (%a, %b : memref<4xi64>, memref<4xi64>) if (%p, %true)"
@@ -62,6 +74,8 @@ def test_a_freed_address_is_reused():
         ("use after free", [A, VIEW, FREE_A, FILL_VIEW]),
         ("use after free", [A, TASK, FREE_A, AWAIT]),
         ("never awaited", [A, TASK]),
+        ("race", [A, FORALL, FILL_A, "}"]),
+        ("symbol is not valid", [FORALL, "%d = memref.alloc(%i) : memref<?xi64>", *LOOP_TO_SIZE_OF_D, "}"]),
         ("double free", [A, FREE_A, FREE_A]),
         ("free of a stack buffer", [STACK_A, FREE_A]),
         ("uninitialized", [A, VIEW, FILL_VIEW, SHOW_A]),
@@ -88,6 +102,7 @@ def test_faults(message, lines):
         ("other output", [[A, VIEW, FILL_A, FILL_VIEW, SHOW_A, FREE_A, B, FREE_B]]),
         ("new leak", [[A, FILL_A, SHOW_A, FREE_A, B]]),
         ("higher peak", [[A, FILL_A, SHOW_A, B, FREE_A, FREE_B]]),
+        ("higher peak", [[A, FILL_A, SHOW_A, FREE_A, ALIGNED_B, FREE_B]]),
         ("use after free", [[A, FILL_A, FREE_A, SHOW_A]]),
         ("error", [[FREE_A]]),
         ("not finished", [[A, FILL_A, SHOW_A, FREE_A], [A, FILL_A, FILL_A, SHOW_A, FREE_A]]),

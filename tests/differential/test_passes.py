@@ -1,15 +1,16 @@
 """The quick run, and the proof that it would notice a wrong rule."""
 
+import tomllib
 from dataclasses import replace
 from functools import cache
 
 import pytest
 
-from differential.check import LIVENESS, PASSES, Mismatch, Subject
+from differential.check import LIBRARY, LIVENESS, PASSES, REPORT, Mismatch, Subject
 from differential.generator import generate
 from differential.reduce import reduce
+from ir_opt import Effects, load_ops, register_op
 from ir_opt.ir.definitions import lookup
-from ir_opt.ir.interfaces import Effects
 
 SEEDS = range(60)
 LEAST_SHARE_CHANGED = {
@@ -25,9 +26,12 @@ LEAST_SHARE_CHANGED = {
 }
 
 
+program = cache(generate)
+
+
 @cache
 def subject(seed):
-    return Subject(generate(seed))
+    return Subject(program(seed))
 
 
 @pytest.mark.parametrize("name", PASSES)
@@ -41,6 +45,23 @@ def test_programs_behave_as_before(name):
     assert changed >= LEAST_SHARE_CHANGED[name] * len(SEEDS)
 
 
+def test_the_report_gives_the_peak():
+    assert sum(subject(seed).check(REPORT) for seed in SEEDS) >= 0.6 * len(SEEDS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *"affine.for affine.if affine.load affine.store affine.apply affine.parallel".split(),
+        *"scf.parallel scf.reduce scf.forall".split(),
+        *(f"call @{name}(" for name in tomllib.loads(LIBRARY.read_text())["functions"]),
+        "alignment = 256",
+    ],
+)
+def test_the_programs_hold(text):
+    assert any(text in program(seed) for seed in range(300))
+
+
 def break_rule(monkeypatch, op_name, **wrong):
     """Changes some of an op's `Effects` until the test ends."""
     interfaces = lookup(op_name).interfaces
@@ -50,7 +71,7 @@ def break_rule(monkeypatch, op_name, **wrong):
 def first_failure(op_name, pass_name):
     for seed in range(500):
         try:
-            if op_name in generate(seed):
+            if op_name in program(seed):
                 subject(seed).check(pass_name)
         except Mismatch as mismatch:
             return seed, mismatch
@@ -74,6 +95,39 @@ def test_a_broken_rule_is_caught(op_name, wrong, pass_name, monkeypatch):
     assert mismatch.kind in ("use after free", "use of an uninitialized value", "other output")
     monkeypatch.undo()
     subject(seed).check(pass_name)
+
+
+@pytest.mark.parametrize(
+    ("name", "wrong", "pass_name"),
+    [
+        ("@random_view", Effects(), LIVENESS),
+        ("@random_keep", Effects(reads=[1]), LIVENESS),
+        ("@random_set_front", Effects(overwrites=[1]), "split-buffer-lifetimes"),
+    ],
+)
+def test_a_wrong_declaration_is_caught(name, wrong, pass_name):
+    register_op(name, wrong)
+    try:
+        seed, mismatch = first_failure(name, pass_name)
+    finally:
+        load_ops(LIBRARY)
+    assert mismatch.kind in ("use after free", "use of an uninitialized value", "other output")
+    subject(seed).check(pass_name)
+
+
+@pytest.mark.parametrize(
+    ("op_name", "wrong", "kind"),
+    [
+        ("memref.dealloc", {"frees": ()}, "report too high"),
+        ("linalg.fill", {"frees": "outputs"}, "report too low"),
+    ],
+)
+def test_a_wrong_report_is_caught(op_name, wrong, kind, monkeypatch):
+    break_rule(monkeypatch, op_name, **wrong)
+    seed, mismatch = first_failure(op_name, REPORT)
+    assert mismatch.kind == kind
+    monkeypatch.undo()
+    assert subject(seed).check(REPORT)
 
 
 def test_a_failure_is_reduced_to_its_cause(monkeypatch):
