@@ -35,7 +35,7 @@ _FAMILIES = [
     {compute.rearrange: 2, compute.gather: 2, compute.keep_last: 1, compute.allocate_aligned: 1},
     {lives.template: 3, compute.store: 1},
     {lives.second_life: 3, lives.last_read: 1},
-    {lives.last_read: 4},
+    {lives.last_read: 4, lives.aligned_input: 1},
     {compute.store: 2, compute.test_element: 1, compute.allocate_on_stack: 1, compute.global_buffer: 1},
     {aliases.subview: 3, aliases.cast: 1, aliases.reshape: 2, aliases.reinterpret: 2, compute.overwrite: 2},
     {aliases.select: 4, ownership.exchange: 2, aliases.disguise: 1},
@@ -49,7 +49,7 @@ _FAMILIES = [
     {affine.nest: 3, affine.for_: 2, affine.if_: 2, affine.symbol_from_result: 1},
     {parallel.loop: 4},
     {library.view: 2, library.either: 1, library.write: 3, library.read: 1, lives.second_life: 2},
-    {library.duplicate: 2, library.free: 3, library.keep: 1, library.write: 1, aliases.use_escape: 2},
+    {library.duplicate: 2, library.free: 1, library.keep: 2, library.write: 1, aliases.use_escape: 2},
     {guards.nested: 3},
 ]
 _NEEDS_BLOCKS = {blocks.diamond, blocks.loop, blocks.early_exit, blocks.next_block}

@@ -48,9 +48,13 @@ def duplicate(scope):
     scope.own(_call(scope, "duplicate", [source.type], [source], source.type), source.type)
 
 
+def dealloc(scope, buffer):
+    _call(scope, "free", [buffer.type], [buffer])
+
+
 def free(scope):
     if owner := scope.recent([o for o in scope.movable_owners() if o.buffer.type == scope.style.library_type]):
-        _call(scope, "free", [owner.buffer.type], [owner.buffer])
+        dealloc(scope, owner.buffer)
         scope.disown(owner)
 
 

@@ -74,3 +74,16 @@ def last_read(scope):
         scope.one_of(*kinds)(scope, source)
     if all(buffer.roots.isdisjoint(owner.buffer.roots) for owner in scope.owners if owner.buffer != buffer):
         scope.forget(buffer.roots)
+
+
+def aligned_input(scope):
+    """A result outlives its better aligned input, and is alive beside the next buffer of that alignment."""
+    type, alignment = MemRef(scope.sizes()), scope.one_of(64, 1024)
+    source = scope.allocate(type, alignment=alignment)
+    scope.initialize(source.roots)
+    result = scope.allocate(type)
+    compute.elementwise_into(scope, result, [source])
+    scope.emit(f"memref.dealloc {source} : {type}")
+    scope.disown(*(owner for owner in scope.owners if owner.buffer == source))
+    compute.show(scope, scope.allocate(type, alignment=alignment))
+    compute.show(scope, result)

@@ -1,12 +1,15 @@
 """Statements that free buffers or pass on the duty to, and the slots by which buffers cross borders."""
 
-from differential.generator import aliases, compute
+from differential.generator import aliases, compute, library
 from differential.generator.model import MemRef, Slot, commas, typed
 
 # Freeing
 
 
 def _dealloc(scope, buffer):
+    if scope.style.may_write(library.free) and buffer.type == scope.style.library_type and scope.chance(0.5):
+        library.dealloc(scope, buffer)
+        return
     if scope.chance(0.1):
         buffer = aliases.base_buffer(scope, buffer)
     scope.emit(f"memref.dealloc {buffer} : {buffer.type}")
