@@ -56,9 +56,9 @@ def _transform(module, pass_name):
 class Subject:
     """A program and how it behaves. Raises `Fault` or `MLIRError` if the program is itself wrong."""
 
-    def __init__(self, text):
-        self._text = text
-        self._module = Module.parse(text)
+    def __init__(self, program):
+        """It is text or a module."""
+        self._module = Module.parse(program) if isinstance(program, str) else program
         self._outcomes = list(execute(self._module.operation, INPUTS))
         self._unchanged_copy = None
 
@@ -92,7 +92,7 @@ class Subject:
         """The report is told the sizes, and then the conditions too."""
         if may_assume_a_free(self._module):
             return False
-        has_figure, is_exact = False, has_one_path(self._text)
+        has_figure, is_exact = False, has_one_path(str(self._module))
         for arguments, outcome in zip(INPUTS, self._outcomes, strict=True):
             for known in (None, None, None, *arguments[3:]), arguments:
                 if (reported := reported_peak(self._module, known)) is None:

@@ -6,6 +6,7 @@ from itertools import count
 from differential.check import Mismatch, Subject
 from differential.oracle import Fault
 from ir_opt import MLIRError, Module
+from ir_opt.ir.rewriter import clone_operation
 
 
 def _erase_with_users(op):
@@ -24,35 +25,37 @@ def _bypass(op):
     op.erase()
 
 
-def _failure(text, pass_name):
+def _failure(module, pass_name):
     try:
-        Subject(text).check(pass_name)
+        module.operation.verify()
+        Subject(module).check(pass_name)
     except Mismatch as mismatch:
         return mismatch
     except (Fault, MLIRError, KeyError):  # The edit broke the program, or took away its entry.
         return None
 
 
-def _edited(text, number, edit):
-    """None if the edit does not apply. Raises `IndexError` past the last op."""
-    module = Module.parse(text)
+def _edited(module, number, edit):
+    """A copy, or None if the edit does not apply. Raises `IndexError` past the last op."""
+    module = Module(clone_operation(module.operation))
     op = list(module.operation.walk())[1:][number]
     with suppress(MLIRError):
         edit(op)
-        return str(module)
+        return module
 
 
 def reduce(text, pass_name):
     """A program from which no op can be taken and leave the same kind of mismatch, and that mismatch."""
-    mismatch = _failure(text, pass_name)
+    module = Module.parse(text)
+    mismatch = _failure(module, pass_name)
     while True:
-        before = text
+        before = module
         for edit in _erase_with_users, _bypass:
             with suppress(IndexError):
                 for number in count():
-                    while (smaller := _edited(text, number, edit)) and (found := _failure(smaller, pass_name)):
+                    while (smaller := _edited(module, number, edit)) and (found := _failure(smaller, pass_name)):
                         if found.kind != mismatch.kind:
                             break
-                        text, mismatch = smaller, found
-        if text == before:
-            return text, mismatch
+                        module, mismatch = smaller, found
+        if module is before:
+            return str(module), mismatch
