@@ -32,8 +32,19 @@ class _SharedCells:
         self.cells[position] = value
 
 
+def _require_terminators(op, *names):
+    """ir-opt's verifier does not, and reducing a program may have erased one."""
+    for region in op.regions:
+        last = region.blocks[0].last
+        if last is None or last.name not in names:
+            raise Fault("a reduction has no terminator")
+
+
 def _iterate(machine, op, ranges):
     """What each iteration yields."""
+    if op.results:
+        _require_terminators(op, "scf.reduce", "affine.yield")
+        _require_terminators(op.regions[0].blocks[0].last, "scf.reduce.return")
     started, yielded = [], []
     shared = [allocation for allocation in machine.memory.by_address.values() if allocation.is_live]
     for allocation in shared:
