@@ -4,7 +4,7 @@ from pathlib import Path
 
 from differential.generator import INPUTS
 from differential.oracle import Fault, execute
-from differential.report import has_one_path, may_assume_a_free, reported_peak
+from differential.report import is_counted_exactly, may_assume_a_free, reported_peak
 from ir_opt import MLIRError, Module, load_ops
 from ir_opt.ir.rewriter import clone_operation
 from ir_opt.passes.manager import PassManager
@@ -92,9 +92,11 @@ class Subject:
         """The report is told the sizes, and then the conditions too."""
         if may_assume_a_free(self._module):
             return False
-        has_figure, is_exact = False, has_one_path(str(self._module))
+        has_figure, text = False, str(self._module)
         for arguments, outcome in zip(INPUTS, self._outcomes, strict=True):
-            for known in (None, None, None, *arguments[3:]), arguments:
+            sizes = arguments[3:]
+            is_exact = is_counted_exactly(text, sizes)
+            for known in (None, None, None, *sizes), arguments:
                 if (reported := reported_peak(self._module, known)) is None:
                     continue
                 has_figure, measured = True, outcome.peak_buffer_bytes

@@ -6,11 +6,13 @@ from ir_opt.analysis.peak.profile import profile
 
 # With one of these the report may have to take the worst of several paths, or not know which buffer is freed.
 _CHOICES = re.compile(r"\.if|cond_br|scf.while|arith.select|random_either|bufferization.dealloc|memref<memref")
+_PARALLEL_LOOPS = re.compile(r"\.parallel|\.forall")
 _NO_OWNERSHIP_FLAGS = {"%p", "%q", "%r", "arith.xori", "arith.cmpi", "arith.select"}
 
 
-def has_one_path(text):
-    return not _CHOICES.search(text)
+def is_counted_exactly(text, sizes):
+    """Whether the program has one path, and no parallel loop that may be empty: the report counts an iteration."""
+    return not _CHOICES.search(text) and (all(sizes) or not _PARALLEL_LOOPS.search(text))
 
 
 def _conditional_frees(module):
