@@ -13,7 +13,6 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 from enum import Enum, auto
-from functools import cached_property
 from typing import NamedTuple
 
 from ir_opt.analysis.alias.graph import AliasGraph, Node
@@ -38,6 +37,10 @@ class Fences:
     def __init__(self, graph: AliasGraph, conservative: bool) -> None:
         self._graph = graph
         self._conservative = conservative
+        compared = [graph.node(value) for op in graph.freeing for value in compared_by(op)]
+        self._observed = graph.ancestors([*graph.escapes, *compared])
+        """The buffers whose address the program may look at."""
+        self._observed_frees = _observed_frees(graph, self._observed) if self._observed else []
 
     def is_shared(self, allocation: Operation) -> bool:
         """Whether other threads may use the buffer, so that this function's ops are not its whole history."""
@@ -85,21 +88,13 @@ class Fences:
         is_workgroup = "workgroup" in space.lower() or space.startswith("3 ")
         return [self._graph.barriers, self._graph.unseen] if is_workgroup else [self._graph.barriers]
 
-    @cached_property
-    def _observed(self) -> Collection[Node]:
-        """The buffers whose address the program may look at."""
-        graph = self._graph
-        compared = [graph.node(value) for op in graph.freeing for value in compared_by(op)]
-        return graph.ancestors([*graph.escapes, *compared])
 
-    @cached_property
-    def _observed_frees(self) -> list[int]:
-        """Where such an address may become available again."""
-        graph = self._graph
-        components = set(map(graph.component, self._observed))
-        frees = {graph.order.positions[op] for node, op in graph.freed if graph.component(node) in components}
-        calls = [position for position in graph.allocating if not graph.order.ops[position].implements(Allocation)]
-        return sorted(frees.union(calls))
+def _observed_frees(graph: AliasGraph, observed: Collection[Node]) -> list[int]:
+    """Where an address that the program may look at can become available again."""
+    components = set(map(graph.component, observed))
+    frees = {graph.order.positions[op] for node, op in graph.freed if graph.component(node) in components}
+    calls = [position for position in graph.allocating if not graph.order.ops[position].implements(Allocation)]
+    return sorted(frees.union(calls))
 
 
 def _is_in_default_space(buffer: Value) -> bool:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
+from ir_opt.analysis.alias.graph import AliasGraph
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.extents import Extents
+from ir_opt.ir.affine import AffineAttr
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.data_layout import DataLayout, buffer_bytes
 from ir_opt.ir.definitions import Trait
@@ -14,7 +16,7 @@ from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.interfaces import Allocation, Repetition
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.rewriter import Rewriter
-from ir_opt.ir.types import MemRefType
+from ir_opt.ir.types import INDEX, MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import BufferPass, PassContext
 from ir_opt.passes.placement.rules import allocations, may_recurse, repetition
@@ -71,11 +73,25 @@ def _is_rank(value: Value) -> bool:
     return value.defining_op is not None and value.defining_op.has_trait(Trait.RANK)
 
 
+def _gives_affine_operands(buffer: Value, graph: AliasGraph) -> bool:
+    """Below the top level, MLIR takes the size of a heap buffer for an affine symbol, but not that of a stack buffer."""
+    sizes = [result for user in graph.users(buffer) for result in user.results if result.type == INDEX]
+    seen = set(sizes)
+    for user in (user for size in sizes for user in size.users):
+        if user.is_opaque or any(isinstance(attribute, AffineAttr) for attribute in user.attributes.values()):
+            return True
+        sizes += [result for result in user.results if result.type == INDEX and result not in seen]
+        seen.update(user.results)
+    return False
+
+
 def _may_live_on_stack(op: Operation, extents: Extents) -> bool:
     buffer = op.results[0]
     if not extents.is_tracked(buffer) or extents.escapes(buffer):
         return False
     if extents.may_be_freed(buffer) or extents.is_returned(buffer):
+        return False
+    if op.parent is not extents.graph.order.function and _gives_affine_operands(buffer, extents.graph):
         return False
     has_scope, block = False, op.block
     while block and block not in extents.tree.cyclic:

@@ -60,6 +60,19 @@ func.func @never_into_a_loop(%done: i1, %found: i1, %m: !buffer) -> !buffer {
   return %r : !buffer
 }
 
+// STACK-LABEL: @affine_symbol
+// STACK:       memref.alloc()
+func.func @affine_symbol(%c: i1) {
+  %c0 = arith.constant 0 : index
+  scf.if %c {
+    %a = memref.alloc() : !buffer
+    %n = memref.dim %a, %c0 : !buffer
+    affine.for %i = 0 to %n {
+    }
+  }
+  return
+}
+
 // STACK-LABEL: @ping
 // STACK-NEXT:  memref.alloc()
 func.func @ping() {
