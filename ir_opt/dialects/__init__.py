@@ -1,4 +1,4 @@
-"""One file a dialect: a table of its ops, with their syntax and their meaning."""
+"""One file or folder a dialect: a table of its ops, with their syntax and their meaning."""
 
 from importlib import import_module
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ir_opt.dialects.support.evaluation import SAME_SHAPE
+from ir_opt.dialects.memref.evaluation import SAME_SHAPE
 from ir_opt.dialects.support.table import Dialect
 from ir_opt.ir.attributes import IntegerArrayAttr
 from ir_opt.ir.builder import build

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from ir_opt.dialects.memref.checks import allocation as check_allocation
-from ir_opt.dialects.support import evaluation, flow
+from ir_opt.dialects.memref.evaluation import sized_by
+from ir_opt.dialects.support import flow
 from ir_opt.dialects.support.meanings import ACCESSES, BARRIER, FUNCTION, KEEPS, MODULE, READS, RETURN
 from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.attributes import IntegerArrayAttr
@@ -97,7 +98,7 @@ op, meaning = Dialect("gpu").op, Dialect("gpu").meaning
 op("alloc", f"{_AFTER}, sizes*: index, symbols*: index -> memref: ranked, {_MAYBE_TOKEN}",
    _maybe_async("{$hostShared} ($sizes){[$symbols]} attrs : type($memref)"), Effects(allocates="memref"), *_STREAMED,
    Allocation(free="gpu.dealloc", uninitialized=lambda op: not _is_async(op) and not op.group("dependencies")),
-   CurrentDevice(), evaluation.sized_by("sizes"), properties=_SHARED, check=check_allocation)
+   CurrentDevice(), sized_by("sizes"), properties=_SHARED, check=check_allocation)
 op("dealloc", f"{_AFTER}, memref: ranked -> {_MAYBE_TOKEN}", _maybe_async("$memref attrs : type($memref)"),
    Effects(frees="memref"), CurrentDevice(), _STREAMED[0])
 op("memcpy", f"{_AFTER}, target: ranked, source: ranked -> {_MAYBE_TOKEN}",

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 
-from ir_opt.dialects.support import evaluation, flow
+from ir_opt.dialects.support import flow
+from ir_opt.dialects.support.evaluation import Operands, all_known, trips
 from ir_opt.dialects.support.table import PURE, Dialect, entry_arguments, exits, types_match
 from ir_opt.ir.attributes import UNIT, IntegerArrayAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import RegionFlow, Repetition
-from ir_opt.ir.interfaces.evaluation import TwoWay
+from ir_opt.ir.interfaces.evaluation import TripCount, TwoWay
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Hole
 from ir_opt.ir.types import INDEX, FunctionType
@@ -46,6 +47,13 @@ def _write_for(w: OpWriter) -> None:
 def _verify_for(op: Operation) -> None:
     if not types_match(entry_arguments(op)[:1], op.prototype.types("lower")):
         raise op.error("expected induction variable to be same type as bounds and step")
+
+
+def _trips_of_for(op: Operation, operands: Operands) -> int | None:
+    bounds = all_known(operands[:3])
+    if bounds is None or ("unsignedCmp" in op.prototype.attributes and min(bounds) < 0):
+        return None
+    return trips(*bounds)
 
 
 def _read_if(r: OpReader) -> Reading:
@@ -172,7 +180,7 @@ op, meaning = Dialect("scf").op, Dialect("scf").meaning
 
 # fmt: off
 op("for", "lower: integer, upper: same(lower), step: same(lower), inits* -> results*", _FOR, PURE, flow.COUNTED_LOOP,
-   evaluation.COUNTED_TRIPS, properties={"unsignedCmp": OPTIONAL}, regions=1, terminator="scf.yield",
+   TripCount(_trips_of_for), properties={"unsignedCmp": OPTIONAL}, regions=1, terminator="scf.yield",
    verify=_verify_for)
 op("if", "condition: i1 -> results*", _IF, PURE, flow.ONE_REGION_YIELDS, TwoWay(), regions=2,
    terminator="scf.yield", verify=flow.verify_then_else)

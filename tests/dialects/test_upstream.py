@@ -1,5 +1,6 @@
 """The rows for upstream ops, against the real mlir-opt."""
 
+import pkgutil
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,5 @@ def test_generic_form_gives_the_same_frees(path, mlir_opt, ir_opt_command):
 
 
 def test_every_dialect_file_loads_on_first_use():
-    files = Path(dialects.__file__).parent.glob("*.py")
-    tables = {path.stem for path in files if f'Dialect("{path.stem.rstrip("_")}")' in path.read_text()}
-    assert tables == set(dialects._FILES.values())
+    modules = {module.name for module in pkgutil.iter_modules(dialects.__path__)}
+    assert modules - {"support", "user"} == set(dialects._FILES.values())

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ir_opt.dialects.memref import checks
-from ir_opt.dialects.support import evaluation
+from ir_opt.dialects.memref import checks, evaluation
 from ir_opt.dialects.support.dma import DMA_START, DMA_WAIT
 from ir_opt.dialects.support.flow import ONE_REGION_YIELDS, verify_no_arguments
 from ir_opt.dialects.support.table import PURE, Dialect

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ir_opt.dialects.support import evaluation, flow
+from ir_opt.dialects.affine import evaluation
+from ir_opt.dialects.support import flow
 from ir_opt.dialects.support.dma import DMA_START, DMA_WAIT
 from ir_opt.dialects.support.table import PURE, Dialect, entry_arguments, types_match
 from ir_opt.ir.affine import AffineAttr, AffineMapAttr, IntegerSetAttr, affine_atom

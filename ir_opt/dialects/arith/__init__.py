@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ir_opt.dialects.support.evaluation import ARITHMETIC, CONSTANT, SELECT, comparison
+from ir_opt.dialects.arith.evaluation import ARITHMETIC, CONSTANT, SELECT, comparison
 from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.attributes import Attribute, IntegerAttr, type_of
 from ir_opt.ir.definitions import Trait

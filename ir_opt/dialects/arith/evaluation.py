@@ -1,0 +1,79 @@
+"""What integer arithmetic computes."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+
+from ir_opt.dialects.support.evaluation import (
+    Operands,
+    all_known,
+    as_signed,
+    as_unsigned,
+    ceiling,
+)
+from ir_opt.ir.attributes import IntegerAttr
+from ir_opt.ir.interfaces.evaluation import Evaluates
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.types import IndexType, IntegerType, Type
+
+
+def _width(type: Type) -> int:
+    """0 for a type that is not followed."""
+    return type.width if isinstance(type, IntegerType | IndexType) and type.width <= 128 else 0
+
+
+def _quotient(a: int, b: int) -> int:
+    return a // b if (a < 0) == (b < 0) else -(-a // b)
+
+
+# fmt: off
+_SIGNED: dict[str, Callable[..., int]] = {
+    "addi": operator.add, "subi": operator.sub, "muli": operator.mul, "divsi": _quotient, "ceildivsi": ceiling,
+    "floordivsi": operator.floordiv, "remsi": lambda a, b: a - b * _quotient(a, b), "maxsi": max, "minsi": min,
+    "andi": operator.and_, "ori": operator.or_, "xori": operator.xor, "shli": lambda a, b: a << min(b, 128),
+    "shrsi": operator.rshift, "extsi": int, "trunci": int, "index_cast": int, "eq": operator.eq, "ne": operator.ne,
+    "slt": operator.lt, "sle": operator.le, "sgt": operator.gt, "sge": operator.ge,
+}
+_UNSIGNED: dict[str, Callable[..., int]] = {
+    "divui": operator.floordiv, "ceildivui": ceiling, "remui": operator.mod, "maxui": max, "minui": min,
+    "shrui": operator.rshift, "extui": int, "index_castui": int,
+    "ult": operator.lt, "ule": operator.le, "ugt": operator.gt, "uge": operator.ge,
+}
+# fmt: on
+
+
+def _arithmetic(name: str, op: Operation, operands: Operands) -> Operands:
+    integers, width, result_width = all_known(operands), _width(op.operands[0].type), _width(op.result.type)
+    if integers is None or not width or not result_width:
+        return ()
+    function, read = (_SIGNED[name], as_signed) if name in _SIGNED else (_UNSIGNED[name], as_unsigned)
+    try:
+        result = function(*(read(integer, width) for integer in integers))
+    except (ZeroDivisionError, ValueError):
+        return ()
+    return [result & 1 if result_width == 1 else as_signed(result, result_width)]
+
+
+def comparison(predicates: Sequence[str]) -> Evaluates:
+    return Evaluates(
+        lambda op, operands: _arithmetic(
+            predicates[op.prototype.attribute("predicate", IntegerAttr).value], op, operands
+        )
+    )
+
+
+def _constant(op: Operation, operands: Operands) -> Operands:
+    value = op.prototype.attributes["value"]
+    return [value.value] if isinstance(value, IntegerAttr) else ()
+
+
+def _select(op: Operation, operands: Operands) -> Operands:
+    condition, if_true, if_false = operands
+    if isinstance(condition, int):
+        return [if_true if condition else if_false]
+    return [if_true] if if_true == if_false else ()
+
+
+ARITHMETIC = Evaluates(lambda op, operands: _arithmetic(op.name.partition(".")[2], op, operands))
+CONSTANT, SELECT = Evaluates(_constant), Evaluates(_select)
