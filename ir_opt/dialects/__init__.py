@@ -4,7 +4,8 @@ from importlib import import_module
 
 _NAMES = """
     acc affine amdgpu amx arith arm_sme bufferization builtin cf complex emitc func gpu index linalg llvm math memref
-    ml_program mpi nvgpu nvvm omp ptr rocdl scf shape sparse_tensor spirv tensor tosa ub vector x86vector xegpu xevm
+    ml_program mpi nvgpu nvvm omp ptr rocdl scf shape shard sparse_tensor spirv tensor tosa ub vector x86vector
+    xegpu xevm
 """
 _FILES = {name: name for name in _NAMES.split()} | {"async": "async_"}
 _loaded: set[str] = set()

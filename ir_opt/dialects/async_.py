@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ir_opt.dialects.support.meanings import FUNCTION, KEEPS, RETURN
+from ir_opt.dialects.support.meanings import KEEPS, RETURN, STACKLESS_FUNCTION, UNKNOWN_CONCURRENCY
 from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import MLIRError
@@ -35,9 +35,13 @@ op("add_to_group", "token, group: !async.group -> rank: index", "$token, $group 
    JoinsGroup("token", "group"))
 op("yield", "values*", "typed($values) attrs", PURE, traits=Trait.TERMINATOR)
 
-meaning("execute", PURE, Asynchronous(after="all"))
-meaning("func", PURE, traits=FUNCTION)
+meaning("execute", PURE, Asynchronous(after="all"), traits=Trait.STACK_SCOPE)
+meaning("func", PURE, traits=STACKLESS_FUNCTION)
 meaning("return", PURE, traits=RETURN)
 meaning("call", Call(), Asynchronous())
-meaning("*", KEEPS)  # The runtime and coroutine ops.
+meaning("coro.begin coro.end coro.free coro.id coro.save runtime.add_ref runtime.add_to_group runtime.await "
+        "runtime.await_and_resume runtime.create runtime.create_group runtime.drop_ref runtime.is_error runtime.load "
+        "runtime.num_worker_threads runtime.resume runtime.set_available runtime.set_error runtime.store", KEEPS)
+meaning("coro.suspend", KEEPS, traits=Trait.TERMINATOR)
+meaning("*", *UNKNOWN_CONCURRENCY)
 # fmt: on

@@ -60,4 +60,6 @@ op("to_buffer", "tensor -> buffer", "$tensor {$read_only} attrs : type($tensor) 
    Effects(aliases="tensor"), properties={"read_only": Flag("read_only")})
 
 meaning("to_memref alloc_tensor materialize_in_destination", Effects(reads="all", writes="all", aliases="all"))
+# The read keeps it in its place, since only bufferization settles which buffer the tensor is.
+meaning("dealloc_tensor", Effects(reads="all", frees="all"))
 # fmt: on

@@ -9,7 +9,16 @@ from itertools import takewhile
 from ir_opt.dialects.memref.checks import allocation as check_allocation
 from ir_opt.dialects.memref.evaluation import sized_by
 from ir_opt.dialects.support import flow
-from ir_opt.dialects.support.meanings import ACCESSES, BARRIER, FUNCTION, KEEPS, MODULE, READS, RETURN
+from ir_opt.dialects.support.meanings import (
+    ACCESSES,
+    BARRIER,
+    FUNCTION,
+    KEEPS,
+    MODULE,
+    READS,
+    RETURN,
+    UNKNOWN_CONCURRENCY,
+)
 from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.attributes import IntegerArrayAttr
 from ir_opt.ir.definitions import Trait
@@ -111,6 +120,7 @@ op("wait", f"{_AFTER} -> {_MAYBE_TOKEN}", _maybe_async("attrs"), PURE, *_STREAME
 
 meaning("set_default_device", PURE, CurrentDevice(is_switched=True))
 meaning("module", PURE, traits=MODULE)
+meaning("binary", PURE)
 meaning("func", PURE, traits=FUNCTION)
 meaning("return", PURE, traits=RETURN)
 meaning("terminator yield", PURE, traits=Trait.TERMINATOR)
@@ -118,6 +128,7 @@ meaning("launch", PURE, flow.PARALLEL, *_STREAMED, traits=Trait.STACK_SCOPE)
 meaning("launch_func", Call(_kernel_arguments), Effects(reads="all", writes="all", keeps=_unplaced_arguments),
         *_STREAMED)
 
+meaning("set_default_device", PURE)
 meaning("barrier all_reduce warp_execute_on_lane_0", BARRIER)
 meaning("subgroup_mma_load_matrix printf", READS)
 meaning("subgroup_mma_store_matrix host_unregister", ACCESSES)
@@ -132,4 +143,6 @@ meaning("create_dn_tensor create_coo create_coo_aos create_csr create_csc create
         "set_csr_pointers spgemm_work_estimation_or_compute", KEEPS, *_STREAMED)
 meaning("spmv spmm sddmm spmv_buffer_size spmm_buffer_size sddmm_buffer_size spmat_get_size spgemm_copy "
         "spgemm_create_descr spgemm_destroy_descr destroy_dn_tensor destroy_sp_mat", ACCESSES, *_STREAMED)
+
+meaning("*", *UNKNOWN_CONCURRENCY)
 # fmt: on

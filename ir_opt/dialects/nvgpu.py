@@ -2,13 +2,7 @@
 
 from __future__ import annotations
 
-from ir_opt.dialects.support.meanings import (
-    ACCESSES,
-    BARRIER,
-    KEEPS,
-    READS,
-    mentions,
-)
+from ir_opt.dialects.support.meanings import ACCESSES, BARRIER, KEEPS, READS, UNKNOWN_CONCURRENCY, mentions
 from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.interfaces import Asynchronous, Wait
 from ir_opt.ir.operation import Operation
@@ -32,5 +26,9 @@ meaning("warpgroup.mma.store", ACCESSES)
 meaning("mma.sync mma.sp.sync rcp", PURE)
 meaning("mbarrier.arrive mbarrier.arrive.expect_tx mbarrier.arrive.nocomplete mbarrier.test.wait "
         "mbarrier.try_wait.parity", BARRIER)
-meaning("*", KEEPS)  # TMA and warpgroup ops, whose work ends with a barrier's phase.
+# The work of TMA and warpgroup ops ends with a barrier's phase.
+meaning("mbarrier.create mbarrier.get mbarrier.init tma.async.load tma.async.store tma.create.descriptor "
+        "tma.fence.descriptor tma.prefetch.descriptor warpgroup.generate.descriptor warpgroup.mma "
+        "warpgroup.mma.init.accumulator", KEEPS)
+meaning("*", *UNKNOWN_CONCURRENCY)
 # fmt: on

@@ -106,6 +106,17 @@ def _while_edges(op: Operation) -> flow.Edges:
     yield last, last.operands, entry_arguments(op, 0)
 
 
+def _reduction_edges(loop: Operation) -> flow.Edges:
+    """Partial results are combined in any order, so each may be either argument of its reduction."""
+    for reduce in exits(loop):
+        inits = loop.operands[len(loop.operands) - len(reduce.regions) :]
+        for number, (init, value, region) in enumerate(zip(inits, reduce.operands, reduce.regions, strict=False)):
+            partial = [(loop, [init]), (reduce, [value]), *((last, last.operands) for last in exits(reduce, number))]
+            arguments = region.blocks[0].arguments if region.blocks else ()
+            for receiver in *arguments, *loop.results[number : number + 1]:
+                yield from ((sender, values, [receiver]) for sender, values in partial)
+
+
 def _verify_execute_region(op: Operation) -> None:
     if not op.regions[0].blocks:
         raise op.error("region needs to have at least one block")
@@ -195,7 +206,8 @@ op("condition", "condition: i1, values*", "($condition) attrs typed($values)", P
 op("yield", "values*", "attrs typed($values)", PURE, traits=Trait.TERMINATOR,
    parents="scf.execute_region scf.for scf.if scf.index_switch scf.while")
 
-meaning("parallel forall", PURE, flow.PARALLEL, traits=Trait.STACK_SCOPE)
+meaning("parallel", PURE, RegionFlow(Repetition.PARALLEL, _reduction_edges), traits=Trait.STACK_SCOPE)
+meaning("forall", PURE, flow.PARALLEL, traits=Trait.STACK_SCOPE)
 meaning("reduce forall.in_parallel", PURE, flow.PARALLEL, traits=Trait.TERMINATOR)
 meaning("reduce.return", PURE, traits=Trait.TERMINATOR)
 # fmt: on

@@ -9,5 +9,5 @@ meaning = Dialect("shape").meaning
 meaning("function_library", PURE, traits=MODULE)
 meaning("func", PURE, traits=FUNCTION)
 meaning("return", PURE, traits=RETURN)
-meaning("shape_of dim assuming", PURE)
+meaning("shape_of dim assuming value_of with_shape", PURE)
 meaning("yield assuming_yield", PURE, traits=Trait.TERMINATOR)

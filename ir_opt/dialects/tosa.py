@@ -1,8 +1,10 @@
-"""The op of the tosa dialect that holds on to a tensor."""
+"""The ops of the tosa dialect that hold on to a tensor or end a block."""
 
 from ir_opt.dialects.support.meanings import KEEPS
-from ir_opt.dialects.support.table import Dialect
+from ir_opt.dialects.support.table import PURE, Dialect
+from ir_opt.ir.definitions import Trait
 
 meaning = Dialect("tosa").meaning
 
 meaning("variable_write variable.write", KEEPS)
+meaning("yield", PURE, traits=Trait.TERMINATOR)

@@ -66,7 +66,7 @@ class IndexType(ScalarType):
 @castable
 class FloatType(ScalarType):
     def __init__(self, name: str) -> None:
-        super().__init__(name, int(re.findall(r"\d+", name)[0]))
+        super().__init__(name, 19 if name == "tf32" else int(re.findall(r"\d+", name)[0]))
 
 
 class _UsualFloatType(FloatType):

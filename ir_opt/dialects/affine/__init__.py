@@ -7,6 +7,7 @@ from collections.abc import Callable
 from ir_opt.dialects.affine import evaluation
 from ir_opt.dialects.support import flow
 from ir_opt.dialects.support.dma import DMA_START, DMA_WAIT
+from ir_opt.dialects.support.meanings import stores_elements
 from ir_opt.dialects.support.table import PURE, Dialect, entry_arguments, types_match
 from ir_opt.ir.affine import AffineAttr, AffineMapAttr, IntegerSetAttr, affine_atom
 from ir_opt.ir.attributes import IntegerAttr
@@ -203,9 +204,9 @@ op("if", "inputs*: index -> results*", _IF, PURE, flow.ONE_REGION_YIELDS,
    check=_takes(condition="inputs"), verify=flow.verify_then_else)
 op("yield", "values*", "attrs typed($values)", PURE, traits=Trait.TERMINATOR)
 
-meaning("parallel", PURE, flow.PARALLEL)
+meaning("parallel", PURE, flow.PARALLEL, traits=Trait.STACK_SCOPE)
 meaning("vector_load prefetch", Effects(reads=[0]))
-meaning("vector_store", Effects(writes=[1]))
+meaning("vector_store", stores_elements(value=0, base=1))
 meaning("delinearize_index linearize_index", PURE)
 meaning("dma_start", *DMA_START)
 meaning("dma_wait", *DMA_WAIT)

@@ -16,7 +16,7 @@ from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Copy, Effects, Elementwise, Fill, RegionFlow, Repetition
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Generic, Prototype
-from ir_opt.ir.types import MemRefType, ShapedType, TensorType, element_of, may_be_equal
+from ir_opt.ir.types import MemRefType, ShapedType, TensorType, Type, element_of, may_be_equal
 from ir_opt.ir.values import Value
 from ir_opt.syntax.codecs import OPTIONAL, Codec, Integers, Number
 
@@ -141,9 +141,20 @@ def _is_fill(op: Operation) -> bool:
     return has_only_scalars and _yielded(op) is not None and _ignores_old_value(op, len(op.operands) - 1)
 
 
+def _rank(type: Type) -> int | None:
+    return type.rank if isinstance(type, MemRefType | TensorType) else None
+
+
+def _have_one_rank(op: Operation, input: int, output: int) -> bool:
+    """Else the input is a scalar or has rank 0, and a named elementwise op broadcasts it."""
+    types = op.prototype.operand_types
+    return _rank(types[input]) == _rank(types[output])
+
+
 def _is_plain_copy(op: Operation) -> bool:
     source, target = op.prototype.operand_types
-    return element_of(source) == element_of(target) and (not op.regions or _yielded(op) is entry_arguments(op)[0])
+    is_alike = element_of(source) == element_of(target) and _have_one_rank(op, 0, 1)
+    return is_alike and (not op.regions or _yielded(op) is entry_arguments(op)[0])
 
 
 def _is_generic_copy(op: Operation) -> bool:
@@ -165,7 +176,7 @@ def _check_named(inputs: int, op: Prototype) -> str | None:
     if (len(op.groups["inputs"]), len(op.groups["outputs"])) != (inputs, 1):
         return f"expected {inputs} inputs and one output"
     if op.definition.get(Elementwise) and isinstance(output := op.operand_types[-1], ShapedType):
-        return _check_shapes(op, [range(output.rank or 0)] * len(op.operand_types))
+        return _check_shapes(op, [range(output.rank or 0) if _rank(type) else () for type in op.operand_types])
     subscripts = _SUBSCRIPTS.get(op.definition.name.removeprefix("linalg."))
     return _check_shapes(op, subscripts.split(",")) if subscripts and "indexing_maps" not in op.attributes else None
 
@@ -180,7 +191,7 @@ _SUBSCRIPTS = {
 
 _ACCUMULATES = Effects(reads="all", writes="outputs", keeps=_stored_as_elements)
 _REPLACES = Effects(reads="inputs", writes="outputs", overwrites=_elementwise_overwrites, keeps=_stored_as_elements)
-_IN_STEP = Elementwise(lambda op, input, output: True)
+_IN_STEP = Elementwise(_have_one_rank)
 _BODY = RegionFlow(Repetition.PARALLEL)
 _OPERANDS = "inputs*, outputs* -> results*"
 _CAST = {"cast": OPTIONAL}

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from ir_opt.dialects.memref import checks, evaluation
 from ir_opt.dialects.support.dma import DMA_START, DMA_WAIT
 from ir_opt.dialects.support.flow import ONE_REGION_YIELDS, verify_no_arguments
+from ir_opt.dialects.support.meanings import BARRIER
 from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.attributes import (
     UNIT,
@@ -175,7 +176,7 @@ op("alloca_scope.return", "values*", "attrs typed($values)", PURE, traits=Trait.
 meaning("assume_alignment", WHOLE_VIEW, evaluation.SAME_SHAPE)
 meaning("transpose", WHOLE_VIEW)
 meaning("distinct_objects", Effects(aliases="all"))
-meaning("atomic_rmw generic_atomic_rmw", Effects(reads="all", writes="all"))
+meaning("atomic_rmw generic_atomic_rmw", BARRIER)
 meaning("atomic_yield", PURE, traits=Trait.TERMINATOR)
 meaning("prefetch", Effects(reads=[0]))
 meaning("dma_start", *DMA_START)

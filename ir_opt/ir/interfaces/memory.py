@@ -34,7 +34,7 @@ class Effects:
     """The view has each element of its source exactly once."""
     aliases: Selector = ()
     """The operands that any result may be, or point into."""
-    barrier: bool = False
+    barrier: Condition = False
     """Other threads may use shared memory up to this op."""
 
 
