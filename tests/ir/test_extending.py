@@ -5,11 +5,13 @@ import sys
 import zipfile
 from dataclasses import dataclass
 from importlib.resources import files
+from weakref import WeakValueDictionary
 
 import pytest
 
 import ir_opt
 from ir_opt import Allocation, Effects, MLIRError, Module, Operation, PassManager, register_op
+from ir_opt.ir import definitions
 
 
 def run(name, text):
@@ -83,6 +85,12 @@ def test_registration_reaches_ir_that_is_already_parsed():
         (["bad.op", "reads"], {}),
         (["bad.op", Effects(keeps=0)], {}),
         (["bad.op", Effects(keeps="buffer")], {}),
+        (["bad.op", Effects(keeps="result")], {"signature": "a -> result", "syntax": "$a attrs : type($result)"}),
+        (["bad.op", Effects(views=[0, 1])], {}),
+        (["bad.op", Effects(views=[0], allocates=[0])], {}),
+        (["bad.op", Allocation(free="bad.free"), Effects(reads=[0])], {}),
+        (["bad.op", Allocation(uninitialized=True), Effects(allocates=[0], writes=[0])], {}),
+        (["bad.*", Effects()], {"traits": ir_opt.Trait.TERMINATOR}),
         (["bad.op"], {"traits": "terminator"}),
         (["bad.op"], {"syntax": "attrs"}),
         (["bad.op"], {"signature": "a", "syntax": "$b attrs"}),
@@ -93,6 +101,67 @@ def test_a_bad_registration(arguments, keywords):
     with pytest.raises(MLIRError):
         register_op(*arguments, **keywords)
     assert Operation.create("bad.op").interface(Effects) is None
+
+
+def one_use(op):
+    return f"""func.func @f() {{
+      %a = memref.alloc() : memref<f32>
+      {op}
+      %end = arith.constant true
+      memref.dealloc %a : memref<f32>
+      return
+    }}"""
+
+
+@pytest.mark.parametrize(
+    ("name", "effects", "message"),
+    [
+        ("wrong.keep", Effects(keeps=[1]), "position 1 in 'keeps' is out of range: this 'wrong.keep' has 1 operand"),
+        ("wrong.read", Effects(reads=(0, -2)), "position -2 in 'reads' is out of range"),
+        ("wrong.new", Effects(allocates=[0]), "this 'wrong.new' has 0 results"),
+        ("wrong.view", Effects(views=[0]), "'views' needs a result"),
+    ],
+)
+def test_a_position_that_the_op_lacks(name, effects, message):
+    text = one_use(f"{name} %a")
+    parsed_before = Module.parse(text)
+    register_op(name, effects)
+    assert parsed_before.body.operations[0].regions[0].blocks[0].operations[1].interface(Effects) == effects
+    manager = PassManager.parse("builtin.module(optimize-allocation-liveness)")
+    for action in (lambda: Module.parse(text)), (lambda: manager.run(parsed_before)):
+        with pytest.raises(MLIRError, match=message) as raised:
+            action()
+        error = raised.value.diagnostic
+        assert error.position.line_text.strip() == "register_op(name, effects)"
+        assert [(note.message, note.position.line) for note in error.notes] == [("the op is here", 3)]
+
+
+def test_positions_of_a_function_count_its_arguments():
+    register_op("@keeping_kernel", Effects(keeps=[0]))
+    launch = """%n = arith.constant 1 : index
+      gpu.launch_func @kernels::@keeping_kernel blocks in (%n, %n, %n) threads in (%n, %n, %n) args(%a : memref<f32>)"""
+    assert run("optimize-allocation-liveness", one_use(launch))[-3:-1] == ["arith.constant", "memref.dealloc"]
+
+
+def test_registrations_of_one_op_must_agree():
+    register_op("twice.take", Allocation(free="twice.give"))
+    register_op("twice.take", Effects(allocates=[0], reads="all"))
+    with pytest.raises(MLIRError, match="'free' needs 'allocates' to include result 0"):
+        register_op("twice.take", Effects(reads="all"))
+
+
+@pytest.mark.parametrize("from_file", [False, True])
+def test_a_description_replaces_the_guess_for_a_concurrent_op(from_file, tmp_path, monkeypatch):
+    text = one_use("omp.newer %a")
+    assert run("optimize-allocation-liveness", text)[2] == "arith.constant"
+    monkeypatch.setattr(definitions, "_declared", dict(definitions._declared))
+    monkeypatch.setattr(definitions, "_undeclared", WeakValueDictionary())
+    if from_file:
+        (tmp_path / "ops.toml").write_text('[ops."omp.newer"]\nreads = [0]')
+        ir_opt.load_ops(tmp_path / "ops.toml")
+    else:
+        register_op("omp.newer", Effects(reads=[0]))
+    assert run("optimize-allocation-liveness", text)[2] == "memref.dealloc"
 
 
 def test_a_pass_from_python(monkeypatch):

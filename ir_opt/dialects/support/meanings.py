@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ir_opt.ir.definitions import Trait
+from ir_opt.ir.definitions import OpDefinition, Trait
 from ir_opt.ir.interfaces import Asynchronous, Effects
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Generic, Opaque
@@ -29,9 +29,16 @@ RETURN = Trait.TERMINATOR | Trait.RETURN
 
 # The keywords of the custom forms, then the attributes, of which the generic form also shows those that are off.
 _ATOMIC_OR_VOLATILE = (
-    r"\b(atomic|volatile_?|Volatile|MakePointer(Available|Visible))\b"
-    r"|\b(ordering|isVolatile)\"?\s*=(?!\s*(0|false)\b)"
+    r"\b(atomic|volatile|Volatile|MakePointer(Available|Visible))\b"
+    r"|\b(ordering|isVolatile|volatile_)\b(?!\"?\s*=\s*(0|false)\b)"
 )
+
+
+def forget_guesses(definition: OpDefinition) -> None:
+    """For an op that a user describes: `UNKNOWN_CONCURRENCY` only stood in for that knowledge."""
+    for guess in UNKNOWN_CONCURRENCY:
+        if definition.get(type(guess)) is guess:
+            del definition.interfaces[type(guess)]
 
 
 def _header(op: Operation) -> str:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from ir_opt.dialects.user.checks import check_agreement
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError
 from ir_opt.ir.source import Position, Source
 from ir_opt.syntax.decoding import decode
@@ -37,19 +38,19 @@ def _one_of(*words: str) -> Kind:
     return Kind("one of " + ", ".join(f'"{word}"' for word in words), lambda value: value in words)
 
 
-POSITIONS = Kind('a list of positions, such as [0, -1], or "all"', lambda v: v == "all" or _is_list_of_positions(v))
-ONE_POSITION = Kind("a list of one position, such as [0]", lambda v: _is_list_of_positions(v) and len(v) == 1)
+_POSITIONS = Kind('a list of positions, such as [0, -1], or "all"', lambda v: v == "all" or _is_list_of_positions(v))
+_ONE_POSITION = Kind("a list of one position, such as [0]", lambda v: _is_list_of_positions(v) and len(v) == 1)
 _FLAG = Kind("true or false", lambda value: isinstance(value, bool))
 _QUEUE = Kind("the name of a queue, in quotes", lambda value: isinstance(value, str) and value)
 
 FUNCTION_KEYS = {
-    **dict.fromkeys("reads writes overwrites frees keeps aliases allocates".split(), POSITIONS),
-    "views": ONE_POSITION,
+    **dict.fromkeys("reads writes overwrites frees keeps aliases allocates".split(), _POSITIONS),
+    "views": _ONE_POSITION,
     "barrier": _FLAG,
     "asynchronous": _FLAG,
-    "after": POSITIONS,
+    "after": _POSITIONS,
     "queue": _QUEUE,
-    "waits": POSITIONS,
+    "waits": _POSITIONS,
     "drains": _QUEUE,
 }
 OP_KEYS = {
@@ -70,6 +71,10 @@ class Entry(NamedTuple):
     name: str
     keys: Mapping[str, Any]
 
+    @property
+    def is_function(self) -> bool:
+        return self.section == "functions"
+
     def error(self, message: str, key: str | None = None, *notes: Diagnostic) -> MLIRError:
         path = [self.section, self.name] + ([key] if key else [])
         return MLIRError(f'[{self.section}."{self.name}"]: {message}', _find(self.source, *path), *notes)
@@ -87,7 +92,7 @@ def read_entries(path: str | os.PathLike[str]) -> list[Entry]:
     for entry in entries:
         _check_name(entry)
         _check_keys(entry)
-        _check_agreement(entry)
+        check_agreement(entry, entry.keys)
     return entries
 
 
@@ -127,11 +132,13 @@ def _check_name(entry: Entry) -> None:
     for part, value in entry.keys.items():
         if isinstance(value, dict) and part not in _SECTIONS[entry.section]:
             raise entry.error(f'a name with a dot goes in quotes, as in [{entry.section}."{name}.{part}"]')
-    if entry.section == "functions":
+    if entry.is_function:
         if not _FUNCTION_NAME.fullmatch(name):
             raise entry.error("expected the name of one function, without its '@'")
     elif not (_OP_NAME.fullmatch(name) or _FAMILY_NAME.fullmatch(name)):
         raise entry.error('expected a name of the form "dialect.op" or "dialect.*"')
+    elif name.endswith("*") and "role" in entry.keys:
+        raise entry.error("'role' applies to one op, not to a whole dialect", "role")
 
 
 def _check_keys(entry: Entry) -> None:
@@ -141,27 +148,6 @@ def _check_keys(entry: Entry) -> None:
             raise entry.error(f"'{key}' applies only to ops" if key in OP_KEYS else _unknown(key, kinds), key)
         if not kinds[key].accepts(value):
             raise entry.error(f"'{key}' must be {kinds[key].description}", key)
-
-
-def _check_agreement(entry: Entry) -> None:
-    given = {key: value for key, value in entry.keys.items() if value}
-    allocates_first = given.get("allocates") == "all" or 0 in given.get("allocates", ())
-    for key in "freed_by", "uninitialized":
-        if key in given and not allocates_first:
-            raise entry.error(f"'{key}' needs 'allocates' to include result 0", key)
-    for key in "after", "queue":
-        if key in given and "asynchronous" not in given:
-            raise entry.error(f"'{key}' needs 'asynchronous = true'", key)
-    if "views" in given and allocates_first:
-        raise entry.error("result 0 cannot be both a view and a new buffer", "views")
-    if "uninitialized" in given and (
-        others := [k for k in given if k not in ("allocates", "freed_by", "uninitialized")]
-    ):
-        raise entry.error(
-            f"an 'uninitialized' op does nothing but allocate, so it cannot have '{others[0]}'", others[0]
-        )
-    if "role" in given and entry.name.endswith("*"):
-        raise entry.error("'role' applies to one op, not to a whole dialect", "role")
 
 
 def _unknown(key: str, known: Collection[str]) -> str:

@@ -6,10 +6,11 @@ import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import fields
 
-from ir_opt.dialects.user.declaration_file import ONE_POSITION, OP_KEYS, POSITIONS, Entry, read_entries
+from ir_opt.dialects.support.meanings import forget_guesses
+from ir_opt.dialects.user.checks import CheckedPositions, verifying
+from ir_opt.dialects.user.declaration_file import OP_KEYS, Entry, read_entries
 from ir_opt.ir import definitions
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.diagnostics import MLIRError, note
 from ir_opt.ir.interfaces import (
     Allocation,
     Asynchronous,
@@ -23,10 +24,8 @@ from ir_opt.ir.interfaces import (
     Repetition,
     Selector,
     Wait,
-    positions,
 )
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.verifier import Declaration
 
 _TRAITS = {
     "module": Trait.SYMBOL_TABLE,
@@ -72,7 +71,9 @@ def _declare(entry: Entry) -> None:
     definitions.declare(name)
     definition.traits = traits | _TRAITS.get(entry.keys.get("role", ""), Trait.NONE)
     definition.interfaces = {kind: kept for kind, kept in interfaces.items() if kind not in _MEMORY_INTERFACES}
-    for interface in _interfaces(entry):
+    forget_guesses(definition)
+    described = list(_interfaces(entry))
+    for interface in *described, verifying(described):
         definition.attach(interface)
     for member in definitions.family_members(name):
         member.interfaces = dict(definition.interfaces)
@@ -80,7 +81,6 @@ def _declare(entry: Entry) -> None:
 
 def _interfaces(entry: Entry) -> Iterator[object]:
     keys = entry.keys
-    yield Declaration(lambda op: _check_positions(entry, op))
     if keys.get("role") == "call":
         yield Call()
     if keys.get("role") != "call" or any(key in keys for key in _EFFECT_KEYS):
@@ -101,40 +101,5 @@ def _queue(name: str | None) -> Callable[[Operation], Hashable] | None:
 
 
 def _selector(entry: Entry, key: str) -> Selector:
-    """It checks the op too, for IR that was verified before the file was loaded."""
     listed: Sequence[int] | str = entry.keys.get(key, ())
-    if not listed or isinstance(listed, str):
-        return listed
-
-    def checked(op: Operation) -> Sequence[int]:
-        _check_positions(entry, op)
-        _, candidates = _counted(entry, key, op)
-        return [candidates[position] for position in listed]
-
-    return checked
-
-
-def _counted(entry: Entry, key: str, op: Operation) -> tuple[str, Sequence[int]]:
-    """What the key's positions count, and where the op has those."""
-    if key == "allocates":
-        return "result", range(len(op.results))
-    if entry.section == "functions" and (call := op.interface(Call)):
-        return "argument", positions(call.arguments, op)
-    return "operand", range(len(op.operands))
-
-
-def _check_positions(entry: Entry, op: Operation) -> None:
-    def fault(message: str, key: str) -> MLIRError:
-        return entry.error(message, key, note("the op is here", op.position))
-
-    for key, listed in entry.keys.items():
-        if OP_KEYS[key] not in (POSITIONS, ONE_POSITION) or listed == "all":
-            continue
-        noun, candidates = _counted(entry, key, op)
-        count = len(candidates)
-        for position in listed:
-            if not -count <= position < count:
-                has = f"has {count} {noun}{'' if count == 1 else 's'}"
-                raise fault(f"position {position} in '{key}' is out of range: this '{op.name}' {has}", key)
-        if key == "views" and not op.results:
-            raise fault(f"'views' needs a result, and this '{op.name}' has none", key)
+    return listed if not listed or isinstance(listed, str) else CheckedPositions(entry, key, tuple(listed))
