@@ -109,7 +109,7 @@ def misses_an_effect_that_names_no_operand(op, row):
 def ignores_memory_that_ods_does_not_call_untouched(op, row):
     is_described = op.traits & {"MemoryEffectOpInterface::Trait"} or any(group.effects for group in op.operands)
     touched = selected(op, row, "reads", "writes", "overwrites", "frees", "keeps")
-    return memory(op.operands) and not is_described and not touched
+    return memory(op.operands) and not (is_described or touched or row.get(Call))
 
 
 @rule()
