@@ -15,7 +15,7 @@ from ir_opt.dialects.support.meanings import (
 from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.attributes import IntegerArrayAttr
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.interfaces import Asynchronous, Effects
+from ir_opt.ir.interfaces import Asynchronous, CurrentDevice, Effects
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import SEGMENTS
 
@@ -47,7 +47,7 @@ meaning("declare declare_exit host_data", REFERS)
 meaning("loop", REFERS, flow.PARALLEL, traits=Trait.STACK_SCOPE)
 
 meaning("wait atomic.read atomic.capture", BARRIER)
-meaning("init set shutdown", BARRIER)  # They choose the device, and so what its memory is.
+meaning("init set shutdown", PURE, CurrentDevice(is_switched=True))
 meaning("atomic.write atomic.update", KEEPING_BARRIER)
 
 meaning("bounds get_extent get_lowerbound get_stride get_upperbound", PURE)

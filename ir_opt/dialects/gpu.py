@@ -128,7 +128,6 @@ meaning("launch", PURE, flow.PARALLEL, *_STREAMED, traits=Trait.STACK_SCOPE)
 meaning("launch_func", Call(_kernel_arguments), Effects(reads="all", writes="all", keeps=_unplaced_arguments),
         *_STREAMED)
 
-meaning("set_default_device", PURE)
 meaning("barrier all_reduce warp_execute_on_lane_0", BARRIER)
 meaning("subgroup_mma_load_matrix printf", READS)
 meaning("subgroup_mma_store_matrix host_unregister", ACCESSES)

@@ -11,8 +11,20 @@ from ir_opt.dialects.support.meanings import (
     is_atomic_or_volatile,
 )
 from ir_opt.dialects.support.table import PURE, Dialect
+from ir_opt.ir.attributes import IntegerArrayAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Call, Effects
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.prototype import SEGMENTS, Opaque
+
+
+def _invoked_with(invoke: Operation) -> range:
+    """The operands before those of its successors."""
+    if isinstance(spelling := invoke.prototype.spelling, Opaque):
+        return range(spelling.text.partition("^")[0].count("%"))
+    segments = invoke.prototype.attributes.get(SEGMENTS)
+    return range(sum(segments.values[:1]) if isinstance(segments, IntegerArrayAttr) else len(invoke.operands))
+
 
 meaning = Dialect("llvm").meaning
 
@@ -23,7 +35,7 @@ meaning("comdat", PURE, traits=Trait.SYMBOL_TABLE)
 meaning("return", PURE, traits=RETURN)
 meaning("call", Call())
 meaning("br cond_br switch unreachable", PURE, traits=Trait.TERMINATOR)
-meaning("invoke", Call(), KEEPS, traits=Trait.TERMINATOR)
+meaning("invoke", Call(_invoked_with), KEEPS, traits=Trait.TERMINATOR)
 meaning("resume indirectbr", KEEPS, traits=Trait.TERMINATOR)
 
 meaning("add sub mul udiv sdiv urem srem and or xor shl lshr ashr fadd fsub fmul fdiv frem fneg icmp fcmp select "
