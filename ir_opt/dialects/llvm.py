@@ -21,7 +21,7 @@ from ir_opt.ir.prototype import SEGMENTS, Opaque
 def _invoked_with(invoke: Operation) -> range:
     """The operands before those of its successors."""
     if isinstance(spelling := invoke.prototype.spelling, Opaque):
-        return range(spelling.text.partition("^")[0].count("%"))
+        return range(spelling.text.partition(")")[0].count("%"))
     segments = invoke.prototype.attributes.get(SEGMENTS)
     return range(sum(segments.values[:1]) if isinstance(segments, IntegerArrayAttr) else len(invoke.operands))
 
