@@ -14,7 +14,7 @@ from ir_opt.ir.limits import MAX_DEPTH
 from ir_opt.ir.source import Position
 from ir_opt.syntax import lexical
 from ir_opt.syntax.lexical import HOLE, SURE_START, pattern
-from ir_opt.syntax.shapes import Known, Label, Names, Opening, Shape
+from ir_opt.syntax.shapes import Label, Names, Opening, Shape, ShapeCache
 from ir_opt.syntax.statement import OpReading, StatementReader
 
 _LONG_LINE = 2000
@@ -46,7 +46,7 @@ class Scanner:
         self.reader = reader
         self.cursor = reader.cursor
         self.resources: list[str] = []
-        self._known: defaultdict[str, Known] = defaultdict(Known)
+        self._caches: defaultdict[str, ShapeCache] = defaultdict(ShapeCache)
         """By default dialect."""
 
     def tokens(self) -> Iterator[tuple[str, list[Statement] | Statement]]:
@@ -55,18 +55,18 @@ class Scanner:
         run: list[Statement] = []
         stack: list[_OpenOp] = []
         context = "builtin"
-        in_context = self._known[context]
+        in_context = self._caches[context]
         while offset < len(text):
             first = text[offset]
             if first in "#!{" and not stack:
                 offset = self._definition(offset)
                 continue
             op = stack[-1] if first == "}" and stack else None
-            known = op.opening.continuations if op else in_context
+            cache = op.opening.continuations if op else in_context
             line_end = text.find("\n", offset, offset + _LONG_LINE)
             following = line_end >= 0 and SURE_START.match(text, line_end)
             line = text[offset:line_end] if following else ""
-            if following and (found := known.lines.get(line) or _look_up(line, known)):
+            if following and (found := cache.lines.get(line) or _look_up(line, cache)):
                 shape, names = found
                 end = following.end()
                 if op:
@@ -79,7 +79,7 @@ class Scanner:
                 shape, names = self._read(reading_op, offset)
                 end = cursor.offset
                 if following and end == following.end():
-                    _remember(line, cursor.last_end - offset, shape, names, known)
+                    _remember(line, cursor.last_end - offset, shape, names, cache)
                 if not op and isinstance(shape, Opening):
                     stack.append(reading_op)
 
@@ -98,7 +98,7 @@ class Scanner:
                 else:
                     context = stack.pop().context
                     yield "TAIL", (shape, names, offset)
-                in_context = self._known[context]
+                in_context = self._caches[context]
             offset = end
         if run:
             yield "STATEMENTS", run
@@ -176,23 +176,23 @@ def _blanked(line: str) -> tuple[str, list[str]]:
     return "\n".join(parts[::2]) + sigils, names
 
 
-def _look_up(line: str, known: Known) -> tuple[Shape, Names] | None:
+def _look_up(line: str, cache: ShapeCache) -> tuple[Shape, Names] | None:
     key, names = _blanked(line)
-    shape = known.shapes.get(key)
+    shape = cache.shapes.get(key)
     if shape is None:
         return None
     del names[shape.hole_count :]  # Any others are in a comment.
     if not shape.fits(names) or (line[0] == "%" and "#" in line[: line.find("=") + 1]):
         return None
-    if len(known.lines) > _LINES_KEPT:  # Where names never repeat, they would only fill memory.
-        known.lines.clear()
-    known.lines[line] = shape, names
+    if len(cache.lines) > _LINES_KEPT:  # Where names never repeat, they would only fill memory.
+        cache.lines.clear()
+    cache.lines[line] = shape, names
     return shape, names
 
 
-def _remember(line: str, length: int, shape: Shape, names: Names, known: Known) -> None:
+def _remember(line: str, length: int, shape: Shape, names: Names, cache: ShapeCache) -> None:
     """Not if something that looks like a name is none, as in the string "50%of"."""
     if length <= len(line) and HOLE.findall(line, 0, length) == names:
         shape.hole_count = len(names)
-        known.shapes[_blanked(line)[0]] = shape
-        known.lines[line] = shape, names
+        cache.shapes[_blanked(line)[0]] = shape
+        cache.lines[line] = shape, names

@@ -41,7 +41,7 @@ def repeats_in(names: Names) -> list[int]:
     return [first.setdefault(name, hole) for hole, name in enumerate(names)]
 
 
-class Known:
+class ShapeCache:
     """The shapes met so far, and the lines, for text that repeats names and all."""
 
     def __init__(self) -> None:
@@ -66,7 +66,7 @@ class Opening(Shape):
         self.is_isolated = is_isolated
         self.candidates: Sequence[int] = ()
         """In an opaque op: the holes that are arguments of the region unless they name a known value."""
-        self.continuations = Known()
+        self.continuations = ShapeCache()
 
 
 class OpShape(Shape):

@@ -7,7 +7,7 @@ from collections.abc import Generator, Sequence
 from ir_opt.ir import definitions
 from ir_opt.ir.definitions import OpDefinition
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError, note
-from ir_opt.ir.interfaces import Asynchronous, Call, Effects
+from ir_opt.ir.misfits import without_format
 from ir_opt.ir.source import Position
 from ir_opt.syntax import lexical
 from ir_opt.syntax.cursor import Cursor
@@ -55,7 +55,7 @@ class StatementReader:
             if formatted:
                 return formatted
         if syntax:
-            definition = _without_format(definition)
+            definition = without_format(definition)
         return (yield from OpaqueReader(cursor, definition, context).read(results))
 
     def _definition(self, name: str, context: str, offset: int) -> OpDefinition:
@@ -139,18 +139,6 @@ class StatementReader:
 
     def _warn(self, message: str, offset: int) -> None:
         self.warnings[offset] = Diagnostic("warning", message, Position(self.cursor.source, offset))
-
-
-def _without_format(definition: OpDefinition) -> OpDefinition:
-    """A misfit's operands cannot be told apart, so it may do the worst that its op does to any of them."""
-    twin = OpDefinition(definition.name)
-    twin.traits = definition.traits
-    effects = definition.get(Effects)
-    if (effects and effects.keeps) or definition.get(Asynchronous):
-        twin.attach(Effects(reads="all", writes="all", keeps="all", aliases="all"))
-    elif definition.get(Call):
-        twin.attach(Call())
-    return twin
 
 
 def _similar_name(name: str) -> str | None:
