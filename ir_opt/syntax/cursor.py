@@ -119,13 +119,18 @@ class Cursor:
         return MLIRError(message, Position(self.source, self.offset if offset is None else offset))
 
     def expected(self, what: str) -> MLIRError:
-        return self.error(f"expected {what}", self.last_end)
+        return self.stray_space() or self.error(f"expected {what}", self.last_end)
+
+    def stray_space(self) -> MLIRError | None:
+        """A form feed or a no-break space looks like white space, but is none to MLIR."""
+        character = self.text[self.offset : self.offset + 1]
+        return self.error(f"unexpected character U+{ord(character):04X}") if character.isspace() else None
 
     def expected_operation(self) -> MLIRError:
         """mlir-opt reports this just after the token before."""
         found = note("this cannot start an op", Position(self.source, self.offset))
         before = Position(self.source, lexical.previous_token_end(self.text, self.offset))
-        return MLIRError("expected operation name in quotes", before, found)
+        return self.stray_space() or MLIRError("expected operation name in quotes", before, found)
 
     # Tokens
 
@@ -300,22 +305,19 @@ class Cursor:
         return reference
 
     def dialect_term(self, start: int) -> tuple[Term, int]:
-        """`!name<...>` or `#name<...>` as written, but for comments, and its end."""
+        """`!name<...>` or `#name<...>` as written, and its end."""
         end = match_end(_REFERENCE, self.text, start)
-        marks: list[range] = []
+        references: list[int] = []
         if self.text.startswith("<", end):
-            marks, end = lexical.scan_body(self.source, end)
-        parts = with_keys(self._body_parts(start, end, marks), self.resources)
+            references, end = lexical.scan_body(self.source, end)
+        parts = with_keys(self._body_parts(start, end, references), self.resources)
         return (Type(*parts) if self.text[start] == "!" else Attribute(*parts)), end
 
-    def _body_parts(self, start: int, end: int, marks: list[range]) -> Iterator[Part]:
-        for mark in marks:
-            name_end = match_end(_REFERENCE, self.text, mark.start)
-            if self.text[mark.start] == "/":
-                yield self.text[start : mark.start].rstrip()
-                start = mark.stop
-            elif (name := self.text[mark.start : name_end]) in self.aliases and self.text[name_end] != "<":
-                yield from (self.text[start : mark.start], self.aliases[name])
+    def _body_parts(self, start: int, end: int, references: list[int]) -> Iterator[Part]:
+        for reference in references:
+            name_end = match_end(_REFERENCE, self.text, reference)
+            if (name := self.text[reference:name_end]) in self.aliases and self.text[name_end] != "<":
+                yield from (self.text[start:reference], self.aliases[name])
                 start = name_end
         yield self.text[start:end]
 

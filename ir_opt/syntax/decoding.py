@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 from mmap import mmap
 
 from ir_opt.ir.diagnostics import MLIRError
@@ -15,6 +16,8 @@ _WIDE_ENCODINGS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+_RARE_SPACE = {"\r": "\n", "\0": " "}
+_STRING_COMMENT_OR_RARE_SPACE = r'"(?:[^"\\\n]++|\\.)*+"?|//[^\r\n]*+|[\r\0]'
 
 
 def decode(data: bytes | mmap | str, name: str) -> str:
@@ -31,5 +34,7 @@ def decode(data: bytes | mmap | str, name: str) -> str:
         data = str(data, wide, "replace") if wide else str(data, "utf-8", "surrogateescape")
     text = data.removeprefix("\ufeff")
     if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = text.replace("\r\n", "\n")
+    if "\r" in text or "\0" in text:  # White space to MLIR, except in a string.
+        text = re.sub(_STRING_COMMENT_OR_RARE_SPACE, lambda match: _RARE_SPACE.get(match[0], match[0]), text)
     return text

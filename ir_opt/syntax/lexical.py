@@ -7,7 +7,7 @@ import re
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.source import Position, Source
 
-_TRIVIA = r"(?:\s++|//[^\n]*+)*+"
+_TRIVIA = r"(?:[ \t\r\n\0]++|//[^\n]*+)*+"
 _SUFFIX = r"(?:\d++|[A-Za-z$._-][\w$.-]*+)"
 _WORD = r"[A-Za-z_][\w$]*+"
 _DOTTED = rf"{_WORD}\.[\w$.]*+"
@@ -34,7 +34,7 @@ RESULTS = pattern(rf'{_RESULTS}(?=[A-Za-z_"])')
 RESULT_LIST = pattern(_RESULT_LIST)
 ALIAS_DEFINITION = pattern(rf"([#!][\w$.-]++){_TRIVIA}=(?!=)")
 
-_BODY_MARK = pattern(r'[-=]>|[<>()\[\]{}"#!]|(?<=\s)//[^\n]*')
+_BODY_MARK = pattern(r'->|[<>()\[\]{}"#!]')
 _ELEMENTS_MARK = pattern(r'[>"]|//[^\n]*')
 _ESCAPED_STRING = pattern(r'"(?:[^"\\\n]++|\\["\\nt]|\\[0-9A-Fa-f]{2})*+')
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
@@ -84,26 +84,28 @@ def string_value(literal: str) -> str:
     return _ESCAPE.sub(unescaped, raw).decode(errors="surrogateescape")
 
 
-def scan_body(source: Source, start: int) -> tuple[list[range], int]:
-    """For the `<...>` of a dialect's type or attribute: its comments and `#` or `!` marks, and its end."""
-    text, expected, marks = source.text, [], []
+def scan_body(source: Source, start: int) -> tuple[list[int], int]:
+    """For the `<...>` of a dialect's type or attribute: where it has a `#` or a `!`, and its end.
+
+    As in MLIR, only strings and `->` hide a bracket. What looks like a comment is the dialect's to read.
+    """
+    text, opened, references = source.text, [], []
     position = start
     while match := _BODY_MARK.search(text, position):
         mark, position = match[0], match.end()
         if mark == '"':
             position = string_end(source, match.start())
         elif mark in _CLOSERS:
-            if mark != "<" or not text.startswith("=", position):
-                expected.append(_CLOSERS[mark])
-        elif mark[0] in "#!/":
-            marks.append(range(*match.span()))
-        elif expected and mark == expected[-1] and not text.startswith(" >=", position - 2):
-            expected.pop()
-            if not expected:
-                return marks, position
-        elif mark in ")]}":
-            raise MLIRError(f"unbalanced '{mark}' character in pretty dialect name", Position(source, match.start()))
-    raise MLIRError("unbalanced '<' character in pretty dialect name", Position(source, start))
+            opened.append(mark)
+        elif mark in "#!":
+            references.append(match.start())
+        elif mark != "->":
+            if mark != _CLOSERS[opened[-1]]:
+                break
+            opened.pop()
+            if not opened:
+                return references, position
+    raise MLIRError(f"unbalanced '{opened[-1]}' character in pretty dialect name", Position(source, start))
 
 
 def scan_elements(source: Source, start: int) -> tuple[list[str], int]:

@@ -153,6 +153,8 @@ class OpaqueReader:
             self.parts.append(mention[0])
             cursor.seek(mention[1])
             return
+        if first.isspace() and (error := cursor.stray_space()):
+            raise error
         end = lexical.string_end(cursor.source, start) if first == '"' else match_end(_TOKEN, text, start)
         token = self.previous = text[start:end]
         self.binds_names |= (previous, token) in (("%", "="), ("%", "in"), (")", "="), (")", "in"))
