@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ir_opt.cli.posix_regex import translate
 from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler, MLIRError
 from ir_opt.ir.source import Position, Source
 
@@ -86,9 +87,9 @@ def _read(source: Source) -> Iterator[tuple[int | None, _Expectation]]:
 
 
 def _pattern(text: str, position: Position) -> re.Pattern[str]:
-    """In `expected-error-re`, what stands in inner `{{...}}` is a regular expression."""
+    """In `expected-error-re`, what stands in inner `{{...}}` is a POSIX regular expression."""
     parts = re.split(r"\{\{(.*?)\}\}(?!\})", text)
     try:
-        return re.compile("".join(f"(?:{part})" if i % 2 else re.escape(part) for i, part in enumerate(parts)))
+        return re.compile("".join(f"({translate(p)})" if i % 2 else re.escape(p) for i, p in enumerate(parts)))
     except re.error as error:
         raise MLIRError(f"invalid regex: {error.msg}", position) from None
