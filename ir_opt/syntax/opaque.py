@@ -25,9 +25,10 @@ _TERMINATOR_NAME = pattern(
 )
 _LONE_NAME = pattern(r"([A-Za-z_][\w$.]*+)\s*+(?:\{[^{}%]*+\}\s*+)?+(?=\})|(?=\})")
 _UNPREFIXED_OP = pattern(r'[A-Za-z_][\w$]*+\s++[\w%@"{]')
-_PARAMETERS = pattern(r"\s*+(?:<[^\n(]{0,400}>)?\s*+\([^%()]{0,400}+%[\w$.-]++\s*+:")
-# After one of these, the op must go on.
-_CONNECTIVES = frozenset((",", "=", ":", "->", "=>"))
+_PARAMETERS = pattern(r"\s*+(?:<[^\n(]{0,400}>)?\s*+\((?:[^%()]|\([^%()]*+\)){0,400}+%[\w$.-]++\s*+[:\"]")
+# After one of these the op goes on, but a list of types may be empty.
+_BEFORE_TYPES = frozenset((":", "->"))
+_CONNECTIVES = _BEFORE_TYPES | {",", "=", "=>"}
 
 
 class OpaqueReader:
@@ -48,6 +49,7 @@ class OpaqueReader:
         """The value holes since the last region."""
         self.region_count = 0
         self.symbol: tuple[str, ...] = ()
+        self.symbol_end = 0
         self.looks_like_function = False
 
     def read(self, results: Sequence[tuple[int, int]]) -> Generator[Opening, None, OpaqueShape]:
@@ -79,7 +81,7 @@ class OpaqueReader:
         if cursor.offset == len(text) or cursor.at("}") or cursor.at("{-#"):
             return True
         starts_line = cursor.on_new_line()
-        if self.previous in _CONNECTIVES and not (self.previous == "," and starts_line and cursor.at("%")):
+        if self.previous in _CONNECTIVES and not (starts_line and (self.previous in _BEFORE_TYPES or cursor.at("%"))):
             return False
         if cursor.at("%"):
             return self._at_results(may_lack_prefix=starts_line and not self.brackets)
@@ -161,7 +163,7 @@ class OpaqueReader:
         if first in "#!" and len(token) > 1 and (term := self._term(token)):
             self.parts.append(term)
             return
-        if first == "@" and not self.symbol and not self.brackets:
+        if first == "@" and not self.brackets and start >= self.symbol_end:
             self._find_symbol()
         elif token in _CLOSERS and (token != "<" or self._opens_angle()):
             self.brackets.append((_CLOSERS[token], start))
@@ -177,16 +179,14 @@ class OpaqueReader:
         return following != "=" and (not following.isspace() or cursor.offset == cursor.last_end)
 
     def _close(self, closer: str) -> None:
-        """A `<` or `>` may be a comparison, so only the other brackets must pair up."""
+        """Only braces must pair up: `>` may be a comparison, and `)` may end a label such as `0)`."""
         while closer != ">" and self.brackets and self.brackets[-1][0] == ">":
             self.brackets.pop()
         if self.brackets and self.brackets[-1][0] == closer:
             self.brackets.pop()
-        elif closer != ">":
-            if not self.brackets:
-                raise self.cursor.error(f"unbalanced '{closer}'")
-            if "}" in (closer, self.brackets[-1][0]):
-                raise self._unclosed()
+        elif closer == "}":
+            raise self._unclosed() if self.brackets else self.cursor.error("unbalanced '}'")
+        elif closer != ">" and self.brackets and self.brackets[-1][0] != "}":
             self.brackets.pop()  # A half-open interval, as in `[0, 4)`.
 
     def _unclosed(self) -> MLIRError:
@@ -219,8 +219,8 @@ class OpaqueReader:
             path.append(cursor.symbol_name())
             if not cursor.accept("::"):
                 break
-        self.symbol = tuple(path)
-        self.looks_like_function = bool(_PARAMETERS.match(self.text, cursor.last_end))
+        self.symbol, self.symbol_end = self.symbol or tuple(path), cursor.last_end
+        self.looks_like_function |= bool(_PARAMETERS.match(self.text, cursor.last_end))
         cursor.seek(start)
 
     def _opens_region(self) -> bool:
