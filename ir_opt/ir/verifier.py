@@ -258,6 +258,8 @@ def _check_region_flow(op: Operation) -> None:
     for sender, values, receivers in flow.edges(op) if flow and flow.edges else ():
         if [value.type for value in values] == [receiver.type for receiver in receivers]:
             continue
+        if not sender.prototype.groups:  # Which operands it passes on is only a guess.
+            continue
         entered = receivers[0].owner if receivers else op
         target = f"Region #{op.regions.index(entered.region)}" if isinstance(entered, Block) else "parent"
         edge = f"along control flow edge from {'parent' if sender is op else f'Operation {sender.name}'} to {target}"

@@ -15,8 +15,11 @@ Edges = Iterator[tuple[Operation, Sequence[Value], Sequence[Value]]]
 
 
 def _yields_to_results(op: Operation) -> Edges:
-    for region in range(len(op.regions)):
-        yield from ((last, last.operands, op.results) for last in exits(op, region))
+    for last in (last for region in range(len(op.regions)) for last in exits(op, region)):
+        if last.prototype.groups:
+            yield last, last.operands, op.results
+        else:  # With no format, any operand may be any result. An `unreachable` has none, and yields nothing.
+            yield from ((last, [operand] * len(op.results), op.results) for operand in last.operands)
 
 
 def _carried_round_a_loop(op: Operation) -> Edges:
