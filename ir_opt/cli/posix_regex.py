@@ -19,32 +19,29 @@ _CLASSES = {
     "xdigit": "0-9A-Fa-f",
 }
 _WORD_EDGES = {"[[:<:]]": r"\b(?=\w)", "[[:>:]]": r"\b(?<=\w)"}
-_MEMBER = r"\[:(?P<class>\w*+):\]|\[[.=](?P<quoted>.)[.=]\]"
+_NAMED = r"\[:(?P<class>\w*+):\]|\[[.=](?P<quoted>.)[.=]\]"
+_MEMBER = rf"{_NAMED}|(?P<shorthand>\\[dswDSW])|[^-]"
 _TOKEN = (
-    rf"\[\[:[<>]:\]\]|\[(?P<negation>\^?+)(?P<members>\]?+(?:{_MEMBER}|[^\]])*)\]"
-    r"|\\(?P<escaped>[^1-9])|(?P<repeats>(?:[*+?]|\{\d[\d,]*+\})++)|."
+    rf"\[\[:[<>]:\]\]|\[(?P<negation>\^?+)(?P<members>\]?+(?:{_NAMED}|[^\]])*)\]"
+    r"|\\(?P<escaped>[^1-9bdswBDSW])|\\."
 )
 
 
 def translate(regex: str) -> str:
-    """Raises `re.error` for what only Python would accept."""
-    pieces = ["("]
-    for token in re.finditer(_TOKEN, regex):
-        if token["members"]:
-            pieces.append(f"[{token['negation']}{re.sub(f'{_MEMBER}|[^-]', _member, token['members'])}]")
-        elif token["escaped"]:  # So `\d` is the letter.
-            pieces.append(re.escape(token["escaped"]))
-        elif token["repeats"] and (pieces[-1] == "(" or not re.fullmatch(r".|\{[\d,]+\}", token[0])):
-            raise re.error("repetition-operator operand invalid")
-        else:
-            pieces.append(_WORD_EDGES.get(token[0], r"\{" if token[0] == "{" else token[0]))
-    return "".join(pieces[1:])
+    r"""Python's `\d`, `\s`, `\w` and `\b` keep their meaning, where POSIX leaves it open."""
+    return re.sub(_TOKEN, _token, regex)
+
+
+def _token(token: re.Match[str]) -> str:
+    if token["members"]:
+        return f"[{token['negation']}{re.sub(_MEMBER, _member, token['members'])}]"
+    return re.escape(token["escaped"]) if token["escaped"] else _WORD_EDGES.get(token[0], token[0])
 
 
 def _member(member: re.Match[str]) -> str:
     """In brackets a backslash stands for itself."""
     if member["class"] is None:
-        return re.escape(member["quoted"] or member[0])
+        return member["shorthand"] or re.escape(member["quoted"] or member[0])
     if member["class"] not in _CLASSES:
         raise re.error("invalid character class")
     return _CLASSES[member["class"]]

@@ -22,7 +22,27 @@ CASES = {
         UNDECLARED.format("", "// expected-remark {{undeclared}}", ""),
         "'error' diagnostic emitted when expecting a 'remark'",
     ),
+    "unknown class": ("// expected-error-re {{a {{[[:word:]]}} b}}\n", "invalid regex: invalid character class"),
     "bad regex": ("// expected-error-re {{a {{(}} b}}\n", "invalid regex"),
+}
+# Whether each matches the word "undeclared".
+POSIX = {
+    "[[:alpha:]]+": True,
+    "[[:digit:][:upper:]]+": False,
+    "[^[:space:][:punct:]]{10}(x|y)?": True,
+    "[[:<:]]undeclared[[:>:]]": True,
+    "un[[:<:]]declared": False,
+    "[[.u.]][[=n=]]declared": True,
+    "[]a-z]+": True,
+    r"[\a-z]+": True,
+    r"u\nd\eclared": True,
+}
+CASES |= {
+    regex: (
+        UNDECLARED.format("", "// expected-error-re {{of {{" + regex + "}} SSA}}", ""),
+        None if matches else "was not produced",
+    )
+    for regex, matches in POSIX.items()
 }
 
 
@@ -41,6 +61,12 @@ def test_mlir_opt_gives_the_same_verdict(case):
     result = subprocess.run(["mlir-opt-22", "--verify-diagnostics"], input=text, capture_output=True, text=True)
     assert (result.returncode == 0) == (complaint is None)
     assert (complaint or "") in result.stderr
+
+
+@pytest.mark.parametrize("regex", [r"\w+", r"[\w.]+", r"\S+?"])
+def test_pythons_shorthands_work_too(run, regex):
+    text = UNDECLARED.format("", "// expected-error-re {{of {{" + regex + "}} SSA}}", "")
+    assert run("in.mlir", "--verify-diagnostics", text=text).succeeded
 
 
 def test_above_and_below_skip_other_expectations(run):
