@@ -50,6 +50,8 @@ class OpDefinition:
         self.signature_text: str | None = None
         self.properties: Mapping[str, Attribute | None] = {}
         """The attributes that belong to the op, each with its default."""
+        self.newer_properties: frozenset[str] = frozenset()
+        """Those that MLIR 22 takes for ordinary attributes."""
         self.required: Mapping[str, type[Attribute]] = {}
         self.region_count: int | None = 0
         """None for any number."""

@@ -41,8 +41,10 @@ class Custom(NamedTuple):
     """Which of its formats, where MLIR versions differ."""
     inline: tuple[tuple[str, str], ...] = ()
     """The properties that stood outside the dictionary, each with the mark that led to its value."""
-    shorthand: Term | None = None
-    """Text that stands for a region, as in `linalg.map { arith.addf }`."""
+    in_dictionary: frozenset[str] = frozenset()
+    """The properties that stood in the dictionary. The user's MLIR may have no other spelling for them."""
+    has_short_body: bool = False
+    """Its region was written as the name of one op, as in `linalg.map { arith.addf }`."""
 
 
 class Hole(NamedTuple):
@@ -63,6 +65,10 @@ class Opaque(NamedTuple):
     """The first `@symbol` in it, which the op may define or refer to."""
     echoes: tuple[int, ...] = ()
     """The regions whose arguments have the names that the text gives to those of the first."""
+    relabeled: frozenset[Hole] = frozenset()
+    """The arguments that the text names, and their block's label names again."""
+    lacks_prefix: bool = False
+    """Its name was written without the dialect, which the op around it implies."""
 
     @property
     def text(self) -> str:

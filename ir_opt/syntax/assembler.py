@@ -17,13 +17,13 @@ from ir_opt.ir.types import UNKNOWN, Type, may_be_equal
 from ir_opt.ir.values import Value
 from ir_opt.syntax.lexical import previous_token_end
 from ir_opt.syntax.scanner import Statement
-from ir_opt.syntax.shapes import OPAQUE_CONTEXT, Argument, Label, Names, OpaqueShape, Opening, OpShape
+from ir_opt.syntax.shapes import Argument, Label, Names, OpaqueShape, Opening, OpShape
 
 
 class _Pending:
     """An op whose regions are being read. It is built at its end, where all its operands are known."""
 
-    __slots__ = ("arguments", "echoes", "names", "offset", "regions")
+    __slots__ = ("arguments", "echoes", "names", "offset", "regions", "relabeled")
 
     def __init__(self, offset: int) -> None:
         self.offset = offset
@@ -32,6 +32,7 @@ class _Pending:
         self.arguments: dict[int, Hole | str] = {}
         """The holes of an opaque op that have turned out to be region arguments."""
         self.echoes: list[int] = []
+        self.relabeled: frozenset[Hole] = frozenset()
 
 
 class _Scope:
@@ -96,7 +97,7 @@ class Assembler:
         shape, names, _ = tail
         pending = self._close_region()
         if isinstance(shape, OpaqueShape):
-            shape = shape.reading(pending.arguments, tuple(pending.echoes))
+            shape = shape.reading(pending.arguments, tuple(pending.echoes), pending.relabeled)
         assert isinstance(shape, OpShape)
         op = self._stamp(shape, [*pending.names, *names], pending.offset)
         if shape.leads_with_last_region:
@@ -149,8 +150,8 @@ class Assembler:
                 scope.defined.append(name)
         elif shape.prototype.result_types:
             self._define_results(op, shape, names)
-        if shape.has_empty_region:
-            add_regions(op, [Region()])
+        if shape.omitted_region:
+            add_regions(op, [shape.omitted_region(op)])
         if shape.successors:
             op.successors = tuple([self._block(names[hole], offset) for hole in shape.successors])
         return op
@@ -216,7 +217,7 @@ class Assembler:
         scope: _Scope | None = self.scope
         home = self.values[name].block
         while scope and home and scope.region is not home.region:
-            if scope.opening.is_isolated or scope.opening.context == OPAQUE_CONTEXT:
+            if scope.opening.is_isolated or scope.opening.is_opaque:
                 return True
             scope = scope.outer
         return False
@@ -265,7 +266,29 @@ class Assembler:
             block = scope.block = scope.blocks[name][0] if name in scope.blocks else Block(scope.region, name)
             scope.region.blocks += (block,)
         scope.blocks[name] = block, None
+        if block.arguments:
+            self._extend_header_arguments(block, label, names, offset)
+        else:
+            self._add_arguments(block, label.arguments, names, offset)
+
+    def _extend_header_arguments(self, block: Block, label: Label, names: Names, offset: int) -> None:
+        """The label may repeat names from the header of an opaque op. Then it gives their order and types."""
+        scope, op = self.scope, self.scope.op
+        labeled = {names[argument.hole] for argument in label.arguments}
+        repeated = labeled.intersection(argument.name for argument in block.arguments)
+        block.arguments = tuple(argument for argument in block.arguments if argument.name not in repeated)
+        scope.defined = [name for name in scope.defined if name not in repeated]
+        for name in repeated:
+            del self.values[name]
         self._add_arguments(block, label.arguments, names, offset)
+        numbers = {argument.name: number for number, argument in enumerate(block.arguments)}
+        holes = {
+            hole: Hole("argument", numbers[op.names[hole]], len(op.regions))
+            for hole in scope.opening.candidates
+            if hole in op.arguments
+        }
+        op.arguments |= holes
+        op.relabeled |= {argument for hole, argument in holes.items() if op.names[hole] in repeated}
 
     def _add_arguments(self, block: Block, arguments: Sequence[Argument], names: Names, offset: int) -> None:
         added = []
@@ -331,7 +354,7 @@ class Assembler:
         op = scope.op
         holes = {at.number: hole for hole, at in op.arguments.items() if isinstance(at, Hole) and at.region == 0}
         if any(op.names[hole] in scope.forward for hole in holes.values()) and not scope.region.blocks[0].arguments:
-            arguments = [Argument(hole, UNKNOWN) for hole in holes.values()]
+            arguments = [Argument(hole, UNKNOWN) for _, hole in sorted(holes.items())]
             self._add_arguments(scope.region.blocks[0], arguments, op.names, op.offset)
             op.echoes.append(len(op.regions))
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple
 
 from ir_opt.ir import definitions
-from ir_opt.ir.attributes import DictionaryAttr, quoted
-from ir_opt.ir.definitions import Trait
-from ir_opt.ir.prototype import SEGMENTS, Generic, Hole, Prototype
+from ir_opt.ir.attributes import Attribute, DictionaryAttr, quoted
+from ir_opt.ir.definitions import OpDefinition, Trait
+from ir_opt.ir.prototype import SEGMENTS, Custom, Generic, Hole, Prototype
 from ir_opt.ir.types import FunctionType
 from ir_opt.syntax.cursor import Cursor
 from ir_opt.syntax.shapes import Opening, OpShape
@@ -53,6 +53,16 @@ def read_generic(cursor: Cursor, results: Sequence[tuple[int, int]]) -> Generato
     return OpShape(prototype, results, operands, successors or ())
 
 
+def _properties(definition: OpDefinition, spelling: Custom) -> dict[str, Attribute | None]:
+    """What goes in `<{...}>` for an op that did not come in generic form, each with its default."""
+    if definition.signature is None:
+        return {}
+    ordinary = definition.newer_properties & spelling.in_dictionary
+    defaults = {name: default for name, default in definition.properties.items() if name not in ordinary}
+    segments = {SEGMENTS: None} if definition.signature.has_segments else {}
+    return dict.fromkeys(name for name, _ in spelling.inline) | defaults | segments
+
+
 def write_generic(writer: OpWriter, region_count: int, successor_count: int, implicit: Sequence[Piece] = ()) -> None:
     prototype = writer.prototype
     attributes, spelling = dict(prototype.attributes), prototype.spelling
@@ -62,9 +72,7 @@ def write_generic(writer: OpWriter, region_count: int, successor_count: int, imp
         if isinstance(foreign := spelling.foreign_properties, DictionaryAttr):
             attributes = {name: value for name, value in attributes.items() if foreign.entries.get(name) is not value}
     else:
-        signature = prototype.definition.signature
-        defaults = dict(prototype.definition.properties) if signature else {}
-        defaults |= {SEGMENTS: None} if signature and signature.has_segments else {}
+        defaults = _properties(prototype.definition, writer.spelling)
         found = {name: attributes.pop(name, default) for name, default in defaults.items()}
         own = {name: value for name, value in found.items() if value is not None}
         properties = DictionaryAttr(own) if own else None

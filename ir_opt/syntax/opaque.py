@@ -8,11 +8,12 @@ from ir_opt.ir import definitions
 from ir_opt.ir.definitions import OpDefinition, Trait
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.locations import Location
-from ir_opt.ir.prototype import Hole, Prototype
+from ir_opt.ir.prototype import Hole, Opaque, Prototype
 from ir_opt.ir.term import Term
 from ir_opt.ir.types import UNKNOWN
 from ir_opt.syntax import lexical
 from ir_opt.syntax.cursor import Cursor
+from ir_opt.syntax.default_dialects import FULLY_FORMATTED, SHORTENED, default_dialect
 from ir_opt.syntax.lexical import HOLE, RESULTS, SURE_START, TRIVIA, match_end, pattern
 from ir_opt.syntax.resources import mention_at
 from ir_opt.syntax.shapes import OPAQUE_CONTEXT, OpaqueShape, Opening
@@ -25,6 +26,7 @@ _TERMINATOR_NAME = pattern(
 )
 _LONE_NAME = pattern(r"([A-Za-z_][\w$.]*+)\s*+(?:\{[^{}%]*+\}\s*+)?+(?=\})|(?=\})")
 _UNPREFIXED_OP = pattern(r'[A-Za-z_][\w$]*+\s++[\w%@"{]')
+_SHORT_NAME = pattern(r"([A-Za-z_]\w*+)(?![$.]|\s*+[=,])")
 _PARAMETERS = pattern(r"\s*+(?:<[^\n(]{0,400}>)?\s*+\((?:[^%()]|\([^%()]*+\)){0,400}+%[\w$.-]++\s*+[:\"]")
 # After one of these the op goes on, but a list of types may be empty.
 _BEFORE_TYPES = frozenset((":", "->"))
@@ -37,6 +39,7 @@ class OpaqueReader:
         self.text = cursor.text
         self.definition = definition
         self.context = context
+        self.inner_context = default_dialect(definition.name) or OPAQUE_CONTEXT
         self.parts: list[str | Term | Hole] = []
         self.brackets: list[tuple[str, int]] = []
         """The closer that each open bracket awaits, and where it was opened."""
@@ -52,7 +55,7 @@ class OpaqueReader:
         self.symbol_end = 0
         self.looks_like_function = False
 
-    def read(self, results: Sequence[tuple[int, int]]) -> Generator[Opening, None, OpaqueShape]:
+    def read(self, results: Sequence[tuple[int, int]], lacks_prefix: bool) -> Generator[Opening, None, OpaqueShape]:
         """The cursor is after the op's name."""
         cursor = self.cursor
         if sum(count for _, count in results) > _MAX_RESULTS:
@@ -67,7 +70,7 @@ class OpaqueReader:
                 self._add_token()
         result_types = [UNKNOWN] * sum(count for _, count in results)
         prototype = Prototype(self.definition, {}, (), result_types, None, location, cursor.source)
-        shape = OpaqueShape(prototype, results, self.parts, self.symbol)
+        shape = OpaqueShape(prototype, results, Opaque(tuple(self.parts), self.symbol, lacks_prefix=lacks_prefix))
         if self.looks_like_function and not results and not self.region_count:
             shape.parameters = self.values
         return shape
@@ -91,21 +94,31 @@ class OpaqueReader:
             return self._at_known_statement()
         if SURE_START.match(text, cursor.offset) or lexical.ALIAS_DEFINITION.match(text, cursor.offset):
             return True
-        return self.context == OPAQUE_CONTEXT and bool(_TERMINATOR_NAME.match(text, cursor.offset))
+        if self.context == OPAQUE_CONTEXT:
+            return bool(_TERMINATOR_NAME.match(text, cursor.offset))
+        return self._is_short_op_name(cursor.offset, self.context)
+
+    def _is_short_op_name(self, offset: int, context: str) -> bool:
+        name = _SHORT_NAME.match(self.text, offset)
+        return name is not None and f"{context}.{name[1]}" in SHORTENED
 
     def _at_results(self, may_lack_prefix: bool) -> bool:
         text, offset = self.text, self.cursor.offset
         if offset < self.list_end:
             return False
-        if not RESULTS.match(text, offset):
+        if not (results := RESULTS.match(text, offset)):
             self.list_end = match_end(lexical.RESULT_LIST, text, offset)
             return False
-        return (may_lack_prefix and self.context == OPAQUE_CONTEXT) or bool(SURE_START.match(text, offset))
+        if may_lack_prefix and self.context not in FULLY_FORMATTED:
+            return True
+        return bool(SURE_START.match(text, offset)) or self._is_short_op_name(results.end(), self.context)
 
     def _at_known_statement(self) -> bool:
         """Within a line: an op with a format and no results, which no other op would name as a keyword."""
         cursor = self.cursor
         name = cursor.peek_name() if cursor.offset > cursor.last_end else ""
+        if name and self._is_short_op_name(cursor.offset, self.context):
+            return name in ("return", "yield") or bool(definitions.lookup(f"{self.context}.{name}").signature)
         if name == "return":
             return self.context == "func"
         signature = definitions.lookup(name).signature if "." in name else None
@@ -231,7 +244,10 @@ class OpaqueReader:
         inside = match_end(TRIVIA, text, brace + 1)
         lone = _LONE_NAME.match(text, inside)
         if lone is None:
-            return any(regex.match(text, inside) for regex in (SURE_START, RESULTS, _TERMINATOR_NAME, _UNPREFIXED_OP))
+            starts = SURE_START, RESULTS, _TERMINATOR_NAME, _UNPREFIXED_OP
+            return any(start.match(text, inside) for start in starts) or self._is_short_op_name(
+                inside, self.inner_context
+            )
         # `{}` or `{a.b}` holds no use either way. What matters is whether the header declares arguments.
         name = lone[1] or ""
         if _TERMINATOR_NAME.match(name):
@@ -246,6 +262,7 @@ class OpaqueReader:
         self.cursor.expect("{")
         self.parts.append(Hole("region", self.region_count))
         self.region_count += 1
-        opening = Opening(OPAQUE_CONTEXT, is_isolated=Trait.ISOLATED in self.definition.traits)
+        opening = Opening(self.inner_context, is_isolated=Trait.ISOLATED in self.definition.traits)
+        opening.is_opaque = True
         opening.candidates, self.values = self.values, []
         return opening

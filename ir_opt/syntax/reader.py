@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Generator, Sequence
 
 from ir_opt.ir.attributes import UNIT, Attribute, IntegerArrayAttr, IntegerAttr
+from ir_opt.ir.blocks import Region
 from ir_opt.ir.definitions import OpDefinition, Trait
 from ir_opt.ir.prototype import SEGMENTS, Custom, Prototype
 from ir_opt.ir.signature import Group
-from ir_opt.ir.term import Term
 from ir_opt.ir.types import I32, UNKNOWN, Type
 from ir_opt.syntax.cursor import Cursor
+from ir_opt.syntax.default_dialects import default_dialect
 from ir_opt.syntax.lexical import pattern
-from ir_opt.syntax.shapes import Argument, Opening, OpShape
+from ir_opt.syntax.shapes import Argument, Opening, OpShape, RegionBuilder
 
 _PROPERTY = pattern(r"\w++\s*+[=(]")
 
@@ -30,12 +31,14 @@ class OpReader:
         """Of operands and results, by group. Those that the signature implies may be left out."""
         self.attributes: dict[str, Attribute] = {}
         self.successors: list[int] = []
-        self.shorthand: Term | None = None
+        self.short_body: RegionBuilder | None = None
+        """Set if the text names one op in place of the region."""
         self.names_matter = False
         """Set if the reading depends on which operands have the same name."""
         self.leads_with_last_region = False
         self.region_count = 0
         self._inline: list[tuple[str, str]] = []
+        self._in_dictionary: frozenset[str] = frozenset()
 
     def values(self) -> list[int]:
         """Zero or more, with commas."""
@@ -94,7 +97,9 @@ class OpReader:
         while self._at_property():
             self._property("")
         if cursor.accept("attributes") if keyword else cursor.at("{") and not cursor.at("{-#"):
-            self.add(cursor.dictionary())
+            entries = cursor.dictionary()
+            self.add(entries)
+            self._in_dictionary |= entries.keys() & self.definition.properties.keys()
 
     def _at_property(self) -> bool:
         """On a new line a bare name is more likely the next op."""
@@ -129,7 +134,7 @@ class OpReader:
             raise self.cursor.expected("'{' to begin a region")
         self.region_count += 1
         is_isolated = Trait.ISOLATED in self.definition.traits
-        return Opening(default_dialect(self.definition), arguments, is_isolated=is_isolated)
+        return Opening(default_dialect(self.definition.name) or "", arguments, is_isolated=is_isolated)
 
     def finish(self, results: Sequence[tuple[int, int]], variant: int) -> OpShape:
         signature = self.definition.signature
@@ -143,7 +148,7 @@ class OpReader:
             [type for group in groups for type in self.types[group.name]]
             for groups in (signature.operands, signature.results)
         )
-        spelling = Custom(variant, tuple(self._inline), self.shorthand)
+        spelling = Custom(variant, tuple(self._inline), self._in_dictionary, self.short_body is not None)
         location = self.cursor.trailing_location()
         prototype = Prototype(
             self.definition,
@@ -156,7 +161,8 @@ class OpReader:
         )
         operands = [hole for group in signature.operands for hole in self.operands.get(group.name, ())]
         shape = OpShape(prototype, results, operands, self.successors)
-        shape.has_empty_region = self.region_count < (self.definition.region_count or 0)
+        if self.region_count < (self.definition.region_count or 0):
+            shape.omitted_region = self.short_body or (lambda op: Region())
         shape.leads_with_last_region = self.leads_with_last_region
         return shape
 
@@ -173,8 +179,3 @@ class OpReader:
         if operands != types:
             message = f"number of operands and types do not match: got {operands} operands and {types} types"
             raise self.cursor.error(message, self.cursor.last_end)
-
-
-def default_dialect(definition: OpDefinition) -> str:
-    """Directly inside a module or a function, the ops of its own dialect need no prefix."""
-    return definition.name.partition(".")[0] if Trait.ISOLATED in definition.traits else ""

@@ -6,18 +6,20 @@ regions comes in pieces, one more than it has regions, and its holes are numbere
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from ir_opt.ir.blocks import Region
 from ir_opt.ir.locations import Location
+from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Hole, Opaque, Prototype
-from ir_opt.ir.term import Term
 from ir_opt.ir.types import UNKNOWN, Type
 
 OPAQUE_CONTEXT = "?"
-"""In place of a default dialect: the enclosing op is opaque, so an op without a prefix may be anything."""
+"""In place of the unknown default dialect of an opaque op: an op without a prefix may be anything."""
 
 Names = Sequence[str]
+RegionBuilder = Callable[[Operation], Region]
 
 
 class Argument(NamedTuple):
@@ -64,6 +66,7 @@ class Opening(Shape):
         """The region's default dialect. None leaves the one around it in force."""
         self.arguments = arguments
         self.is_isolated = is_isolated
+        self.is_opaque = False
         self.candidates: Sequence[int] = ()
         """In an opaque op: the holes that are arguments of the region unless they name a known value."""
         self.continuations = ShapeCache()
@@ -89,35 +92,33 @@ class OpShape(Shape):
         """For the usual op, with one result."""
         self.leads_with_last_region = False
         """The region that is written last is the op's first, as a switch's default is."""
-        self.has_empty_region = False
-        """The text has left out the last region, as an `scf.if` without `else` does."""
+        self.omitted_region: RegionBuilder | None = None
+        """Builds the last region if the text has left it out, as an `scf.if` without `else` does."""
 
 
 class OpaqueShape(Shape):
     """Which of its holes are operands depends on the names in scope."""
 
-    def __init__(
-        self,
-        prototype: Prototype,
-        results: Sequence[tuple[int, int]],
-        parts: Sequence[str | Term | Hole],
-        symbol: tuple[str, ...],
-    ) -> None:
-        """In `parts`, each value is an "operand" and each block a "successor", numbered by its hole."""
+    def __init__(self, prototype: Prototype, results: Sequence[tuple[int, int]], spelling: Opaque) -> None:
+        """In the spelling's parts, each value is an "operand" and each block a "successor", numbered by its hole."""
         self._prototype = prototype
         self._results = results
-        self._parts = parts
-        self._symbol = symbol
+        self._spelling = spelling
         self._readings: dict[object, OpShape] = {}
         self.parameters: Sequence[int] = ()
         """The holes in what looks like the signature of a function with no body."""
 
-    def reading(self, not_operands: Mapping[int, Hole | str], echoes: tuple[int, ...] = ()) -> OpShape:
+    def reading(
+        self,
+        not_operands: Mapping[int, Hole | str],
+        echoes: tuple[int, ...] = (),
+        relabeled: frozenset[Hole] = frozenset(),
+    ) -> OpShape:
         """The op in which the given holes are region arguments or mere text."""
-        key = tuple(not_operands.items()), echoes
+        key = tuple(not_operands.items()), echoes, relabeled
         if key not in self._readings:
             holes: dict[str, list[int]] = {"operand": [], "successor": []}
-            parts = list(self._parts)
+            parts = list(self._spelling.parts)
             for index, part in enumerate(parts):
                 if isinstance(part, Hole) and part.kind in holes:
                     if part.number in not_operands:
@@ -126,8 +127,7 @@ class OpaqueShape(Shape):
                         parts[index] = Hole(part.kind, len(holes[part.kind]))
                         holes[part.kind].append(part.number)
             operand_types = [UNKNOWN] * len(holes["operand"])
-            prototype = self._prototype.replace(
-                operand_types=operand_types, spelling=Opaque(tuple(parts), self._symbol, echoes)
-            )
+            spelling = self._spelling._replace(parts=tuple(parts), echoes=echoes, relabeled=relabeled)
+            prototype = self._prototype.replace(operand_types=operand_types, spelling=spelling)
             self._readings[key] = OpShape(prototype, self._results, holes["operand"], holes["successor"])
         return self._readings[key]

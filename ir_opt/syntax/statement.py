@@ -11,6 +11,7 @@ from ir_opt.ir.misfits import without_format
 from ir_opt.ir.source import Position
 from ir_opt.syntax import lexical
 from ir_opt.syntax.cursor import Cursor
+from ir_opt.syntax.default_dialects import FULLY_FORMATTED, SHORTENED
 from ir_opt.syntax.formats import Format, Syntax
 from ir_opt.syntax.generic import read_generic
 from ir_opt.syntax.opaque import OpaqueReader
@@ -48,15 +49,18 @@ class StatementReader:
         name_start = cursor.offset
         if not cursor.peek_name():
             raise cursor.expected_operation()
-        definition = self._definition(cursor.name(), context, name_start)
+        name = cursor.name()
+        definition = self._definition(name, context, name_start)
         syntax = definition.get(Syntax)
         if syntax and definition.name not in self.misfits:
-            formatted = yield from self._formatted(definition, syntax, results, start)
+            formatted = yield from self._formatted(definition, syntax, results, start, context)
             if formatted:
                 return formatted
         if syntax:
             definition = without_format(definition)
-        return (yield from OpaqueReader(cursor, definition, context).read(results))
+        return (
+            yield from OpaqueReader(cursor, definition, context).read(results, lacks_prefix=name != definition.name)
+        )
 
     def _definition(self, name: str, context: str, offset: int) -> OpDefinition:
         if "." in name:
@@ -69,14 +73,14 @@ class StatementReader:
         if context == OPAQUE_CONTEXT:
             return definitions.lookup(name)
         definition = definitions.lookup(f"{context}.{name}")
-        if definition.get(Syntax):
+        if definition.get(Syntax) or context not in FULLY_FORMATTED:
             return definition
         meant = [full for full in (f"builtin.{name}", f"func.{name}") if definitions.lookup(full).get(Syntax)]
         hints = [note(f"here it must be written '{full}'", None) for full in meant]
         raise MLIRError(f"custom op '{name}' is unknown", Position(self.cursor.source, offset), *hints)
 
     def _formatted(
-        self, definition: OpDefinition, syntax: Syntax, results: Results, start: int
+        self, definition: OpDefinition, syntax: Syntax, results: Results, start: int, context: str
     ) -> Generator[Opening, None, OpShape | None]:
         """None if the op fits no format and may be read as opaque."""
         cursor = self.cursor
@@ -87,7 +91,7 @@ class StatementReader:
             try:
                 yield from form.read(reader) or ()
                 shape = reader.finish(results, variant)
-                self._check_end()
+                self._check_end(context)
                 self._check_result_count(shape, start)
             except MLIRError as error:
                 position = error.diagnostic.position or Position(cursor.source, cursor.last_end)
@@ -112,7 +116,7 @@ class StatementReader:
         self.warnings[start] = warning
         return None
 
-    def _check_end(self) -> None:
+    def _check_end(self, context: str) -> None:
         """The format has ended, so a new statement must begin."""
         cursor = self.cursor
         text, offset = cursor.text, cursor.offset
@@ -126,7 +130,7 @@ class StatementReader:
         ):
             return
         name = cursor.peek_name()
-        if cursor.on_new_line() and (name or text[offset] in "%!/"):
+        if f"{context}.{name}" in SHORTENED or (cursor.on_new_line() and (name or text[offset] in "%!/")):
             return
         raise cursor.error(f"custom op '{name}' is unknown") if name else cursor.expected_operation()
 

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from ir_opt.ir.attributes import UNIT, Attribute, DictionaryAttr
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.prototype import SEGMENTS, Custom, Hole
+from ir_opt.ir.prototype import SEGMENTS, Custom, Hole, Opaque
 from ir_opt.ir.term import Term, separated
 from ir_opt.ir.types import result_list, without_default_type
 from ir_opt.ir.values import Value
-from ir_opt.syntax.reader import default_dialect
+from ir_opt.syntax.default_dialects import default_dialect, short_name
+from ir_opt.syntax.shapes import OPAQUE_CONTEXT
 
 
 class RegionSlot(NamedTuple):
@@ -41,12 +43,35 @@ class OpWriter:
         self.spelling = op.prototype.spelling if isinstance(op.prototype.spelling, Custom) else Custom()
         self._op = op
         self._space = False
+        self._set_aside: dict[str, Attribute] = {}
 
     @property
     def op(self) -> Operation:
         """Text that depends on the op, and not only on its prototype, serves no other op."""
         self.is_reusable = False
         return self._op
+
+    def formatted(self, write: Callable[[OpWriter], None], context: str) -> None:
+        """The whole op. Its format does not see the properties that came in the dictionary, so they stay there."""
+        attributes = self.prototype.attributes
+        if names := self.spelling.in_dictionary:
+            self._set_aside = {name: value for name, value in attributes.items() if name in names}
+            self.prototype = self.prototype.replace(attributes={n: a for n, a in attributes.items() if n not in names})
+        self.write(short_name(self._op.name, context))
+        write(self)
+
+    def opaque(self, spelling: Opaque, context: str) -> None:
+        """The whole op, as it was written."""
+        name = self._op.name
+        self.write(short_name(name, context) if spelling.lacks_prefix else name)
+        arguments = {part for part in spelling.parts if isinstance(part, Hole) and part.kind == "argument"}
+        named = Counter(argument.region for argument in arguments - spelling.relabeled)
+        named.update(dict.fromkeys(spelling.echoes, sum(argument.region == 0 for argument in arguments)))
+        for part in spelling.parts:
+            if isinstance(part, Hole) and part.kind == "region":
+                self.write(RegionSlot(part.number, default_dialect(name) or OPAQUE_CONTEXT, named[part.number]))
+            else:
+                self.write(part)
 
     def space(self) -> None:
         """Written only if something follows."""
@@ -112,7 +137,7 @@ class OpWriter:
             if properties := {name: rest.pop(name, self.prototype.attributes[name]) for name in present}:
                 self.space()
                 self.write(*_inline(properties, mark))
-        if rest:
+        if rest := rest | self._set_aside:
             self.space()
             self.write(*(["attributes "] if keyword else []), DictionaryAttr(rest))
 
@@ -120,7 +145,7 @@ class OpWriter:
         definition = self.prototype.definition
         terminator = definition.terminator if hides_terminator else None
         self.space()
-        self.write(RegionSlot(number, default_dialect(definition), named_arguments, terminator))
+        self.write(RegionSlot(number, default_dialect(definition.name) or "", named_arguments, terminator))
 
 
 def _inline(properties: dict[str, Attribute], mark: str) -> list[Piece]:

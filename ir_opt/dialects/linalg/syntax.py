@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from ir_opt.dialects.linalg import short_bodies
 from ir_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, StringAttr
 from ir_opt.ir.prototype import Hole
-from ir_opt.ir.term import Term
+from ir_opt.ir.term import separated
 from ir_opt.ir.types import TensorType
 from ir_opt.syntax.codecs import Integers
 from ir_opt.syntax.formats import Format
 from ir_opt.syntax.reader import OpReader, Reading
 from ir_opt.syntax.shapes import Argument
-from ir_opt.syntax.writer import OpWriter
+from ir_opt.syntax.writer import OpWriter, Unprintable
 
 _ITERATOR = "#linalg.iterator_type"
 _GENERIC_TRAITS = ("doc", "indexing_maps", "iterator_types", "library_call")
@@ -82,49 +83,87 @@ def _write_named(w: OpWriter) -> None:
     w.arrow_types("results")
 
 
-def _read_map(r: OpReader) -> Reading:
-    cursor = r.cursor
-    if cursor.accept("{"):
-        name = cursor.name()
-        r.shorthand = Term(name, " ", DictionaryAttr(cursor.dictionary())) if cursor.at("{") else Term(name)
-        cursor.expect("}")
-    _read_operands(r)
+def _read_dimensions(r: OpReader, name: str) -> None:
+    r.cursor.expect(name)
+    r.cursor.expect("=")
+    r.attributes[name] = Integers().read(r.cursor)
     r.dictionary()
-    if r.shorthand is None:
 
-        def argument() -> Argument:
-            hole = cursor.value()
-            cursor.expect(":")
-            return Argument(hole, cursor.type(), cursor.trailing_location())
 
+def _write_dimensions(w: OpWriter, name: str) -> None:
+    w.write(f" {name} = ", Integers().write(w.prototype.attributes[name]))
+    w.dictionary([name])
+
+
+def _read_long_body(r: OpReader) -> Reading:
+    cursor = r.cursor
+
+    def argument() -> Argument:
+        hole = cursor.value()
+        cursor.expect(":")
+        return Argument(hole, cursor.type(), cursor.trailing_location())
+
+    if r.short_body is None:
         yield r.region(cursor.enclosed("()", argument) if cursor.at("(") else ())
 
 
+def _write_long_body(w: OpWriter) -> None:
+    arguments = w.op.regions[0].blocks[0].arguments
+    w.write("\n  (")
+    w.joined([Hole("argument", n), ": ", a.type, *w.location_of(a)] for n, a in enumerate(arguments))
+    w.write(")")
+    w.region(named_arguments=len(arguments))
+
+
+def _read_map(r: OpReader) -> Reading:
+    short_bodies.read(r, short_bodies.inputs_only)
+    _read_operands(r)
+    r.dictionary()
+    yield from _read_long_body(r)
+
+
 def _write_map(w: OpWriter) -> None:
-    if w.spelling.shorthand:
-        w.write(" { ", w.spelling.shorthand, " }")
+    is_short = short_bodies.write(w, short_bodies.inputs_only)
     _write_operands(w)
     w.dictionary()
-    for region in w.op.regions:
-        arguments = region.blocks[0].arguments
-        w.write("\n  (")
-        w.joined([Hole("argument", n), ": ", a.type, *w.location_of(a)] for n, a in enumerate(arguments))
-        w.write(")")
-        w.region(named_arguments=len(arguments))
+    if not is_short:
+        _write_long_body(w)
+
+
+def _read_reduce(r: OpReader) -> Reading:
+    """Its operands are one group, half inputs and half outputs, since no attribute says where they part."""
+    short_bodies.read(r, short_bodies.output_first)
+    _read_operands(r)
+    if len(r.types["inputs"]) != len(r.types["outputs"]):
+        raise r.cursor.expected("as many outputs as inputs")
+    r.operands["operands"] = [*r.operands.get("inputs", ()), *r.operands.get("outputs", ())]
+    r.types["operands"] = [*r.types["inputs"], *r.types["outputs"]]
+    _read_dimensions(r, "dimensions")
+    yield from _read_long_body(r)
+
+
+def _write_reduce(w: OpWriter) -> None:
+    holes, types = w.operands("operands"), w.prototype.operand_types
+    if not holes or len(holes) % 2 or not w.op.regions[0].blocks:
+        raise Unprintable
+    is_short = short_bodies.write(w, short_bodies.output_first)
+    for keyword, half in ("ins", slice(len(holes) // 2)), ("outs", slice(len(holes) // 2, None)):
+        w.write(f" {keyword}(")
+        w.joined([hole] for hole in holes[half])
+        w.write(" : ", *separated(types[half]), ")")
+    _write_dimensions(w, "dimensions")
+    if not is_short:
+        _write_long_body(w)
 
 
 def with_dimensions(name: str) -> Format:
     def read(r: OpReader) -> None:
         _read_operands(r)
-        r.cursor.expect(name)
-        r.cursor.expect("=")
-        r.attributes[name] = Integers().read(r.cursor)
-        r.dictionary()
+        _read_dimensions(r, name)
 
     def write(w: OpWriter) -> None:
         _write_operands(w)
-        w.write(f" {name} = ", Integers().write(w.prototype.attributes[name]))
-        w.dictionary([name])
+        _write_dimensions(w, name)
 
     return Format(f"{_OPERANDS} {name} = [integers] attrs", read, write)
 
@@ -133,3 +172,6 @@ _OPERANDS = "ins(typed($inputs)) outs(typed($outputs))"
 GENERIC = Format(f"traits {_OPERANDS} [attrs = {{...}}] region [-> types]", _read_generic, _write_generic)
 NAMED = Format(f"attrs {_OPERANDS} [-> types]", _read_named, _write_named)
 MAP = Format(f"[{{ op }}] {_OPERANDS} attrs [(arguments) region]", _read_map, _write_map)
+REDUCE = Format(
+    f"[{{ op }}] {_OPERANDS} dimensions = [integers] attrs [(arguments) region]", _read_reduce, _write_reduce
+)

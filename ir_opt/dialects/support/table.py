@@ -53,6 +53,11 @@ class Dialect:
             definition.terminator, definition.parents = terminator, tuple(parents.split())
             definition.check, definition.verify = check, verify
 
+    def newer_properties(self, names: str, properties: str) -> None:
+        """Marks properties that the ops gained after MLIR 22, which drops them from a `<{...}>`."""
+        for name in names.split():
+            definitions.declare(f"{self.name}.{name}").newer_properties = frozenset(properties.split())
+
     def meaning(self, names: str, *interfaces: object, traits: Trait = Trait.NONE) -> None:
         """Ops that are read as opaque. Their operands are counted in the order of the text.
 
