@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
 from typing import NamedTuple
 
 from ir_opt.ir.blocks import Block, Region
@@ -20,7 +19,6 @@ from ir_opt.syntax.formats import Syntax
 from ir_opt.syntax.generic import ImplicitRegion, write_generic
 from ir_opt.syntax.names import assign_names
 from ir_opt.syntax.resources import ResourceSpeller
-from ir_opt.syntax.shapes import OPAQUE_CONTEXT
 from ir_opt.syntax.writer import OpWriter, Piece, RegionSlot, Unprintable
 
 _BLOB_LENGTH = 4096
@@ -120,7 +118,7 @@ class _Printer:
             elif (
                 len(block.arguments) > slot.named_arguments
                 or (slot.context is None and block.first is None)
-                or (slot.context == OPAQUE_CONTEXT and block.name and (block.first is None or not predecessors))
+                or (block.name and region.owner.is_opaque and (block.first is None or not predecessors))
             ):
                 self.label(block, block.arguments[slot.named_arguments :], indent, "")
             last = block.last
@@ -163,7 +161,7 @@ class _Printer:
         spelling, syntax = op.prototype.spelling, op.interface(Syntax)
         writer = OpWriter(op, self.options.debuginfo)
         if isinstance(spelling, Opaque):
-            writer.write(op.name, *_opaque_pieces(spelling))
+            writer.opaque(spelling, context)
             return writer, False
         is_generic = self.options.generic or isinstance(spelling, Generic) or (spelling is None and self.inside_generic)
         implicit = None
@@ -171,10 +169,8 @@ class _Printer:
             implicit = region.text(writer)
             is_generic = implicit is not None
         if syntax and not is_generic:
-            dialect, _, short_name = op.name.partition(".")
-            writer.write(short_name if dialect == context and "." not in short_name else op.name)
             try:
-                syntax.variants[writer.spelling.variant].write(writer)
+                writer.formatted(syntax.variants[writer.spelling.variant].write, context)
             except Unprintable:
                 writer = OpWriter(op, self.options.debuginfo)
             else:
@@ -219,17 +215,6 @@ class _Printer:
 
 def _escaped(text: str) -> str:
     return text.replace("{", "{{").replace("}", "}}")
-
-
-def _opaque_pieces(spelling: Opaque) -> Iterator[Piece]:
-    arguments = {part for part in spelling.parts if isinstance(part, Hole) and part.kind == "argument"}
-    named = Counter(argument.region for argument in arguments)
-    named.update(dict.fromkeys(spelling.echoes, named[0]))
-    for part in spelling.parts:
-        if isinstance(part, Hole) and part.kind == "region":
-            yield RegionSlot(part.number, OPAQUE_CONTEXT, named[part.number])
-        else:
-            yield part
 
 
 def _results(op: Operation) -> str:
