@@ -12,7 +12,7 @@ from ir_opt.ir.interfaces import ImpliedAttributes
 from ir_opt.ir.locations import Location, LocationAttr
 from ir_opt.ir.module import Module, as_operation
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.prototype import Custom, Generic, Hole, Opaque, Prototype
+from ir_opt.ir.prototype import Generic, Hole, Opaque, Prototype
 from ir_opt.ir.resources import BUILTIN, Blob, Resource, without_keys
 from ir_opt.ir.source import Source
 from ir_opt.ir.term import Term
@@ -75,7 +75,7 @@ class Comparison:
         if not self._alike[key] or len(x.successors) != len(y.successors) or _types(x.results) != _types(y.results):
             return False
         if len(x.regions) == len(y.regions):
-            return _shorthand(x) == _shorthand(y)
+            return True
         return self._implies_regions(*((y, x) if x.regions else (x, y)))
 
     def _implies_regions(self, short: Operation, full: Operation) -> bool:
@@ -148,10 +148,6 @@ def _opaque_content(spelling: Opaque) -> object:
             resources += part.resources()
     # The only names left in the text are those of a declared function's parameters.
     return ["%" if token[0] == "%" else token for token in _TOKEN.findall("".join(pieces))], resources
-
-
-def _shorthand(op: Operation) -> object:
-    return op.prototype.spelling.shorthand if isinstance(op.prototype.spelling, Custom) else None
 
 
 def _types(values: Sequence[Value]) -> list[object]:

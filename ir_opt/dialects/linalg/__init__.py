@@ -7,7 +7,7 @@ from functools import partial
 
 from ir_opt.dialects.linalg import bodies
 from ir_opt.dialects.linalg.defaults import IMPLIED
-from ir_opt.dialects.linalg.syntax import GENERIC, MAP, NAMED, with_dimensions
+from ir_opt.dialects.linalg.syntax import GENERIC, MAP, NAMED, REDUCE, with_dimensions
 from ir_opt.dialects.support.meanings import mentions
 from ir_opt.dialects.support.table import PURE, Dialect, entry_arguments, exits, types_match
 from ir_opt.ir.affine import AffineMapAttr
@@ -215,8 +215,8 @@ op("yield", "values*", "$values attrs {: type($values)}",
    Effects(keeps="values"), traits=Trait.TERMINATOR)
 op("index", "-> result: index", "$dim attrs : type($result)", PURE, properties={"dim": Number(IntegerAttr)})
 
-op("map", "inputs*, outputs -> results*", MAP, _BODY, _REPLACES, _IN_STEP, Fill(_is_fill), bodies.UNKNOWN,
-   regions=None, verify=_verify_body)
+op("map", "inputs*, outputs -> results*", MAP, _BODY, _REPLACES, _IN_STEP, Fill(_is_fill), regions=1,
+   verify=_verify_body)
 op("transpose", "inputs, outputs -> results*", with_dimensions("permutation"), _BODY, _REPLACES,
    bodies.FIRST_INPUT, properties={"permutation": Integers()}, regions=None, verify=_verify_body)
 op("broadcast", "inputs, outputs -> results*", with_dimensions("dimensions"), _BODY, _REPLACES,
@@ -244,6 +244,7 @@ named("pooling_nchw_max pooling_nchw_sum pooling_ncw_max pooling_ncw_sum pooling
 
 meaning("elementwise", _BODY, Elementwise(lambda op, input, output: not _has_maps(op)),
         Effects(reads="all", writes=[-1], overwrites=lambda op: () if _has_maps(op) else [-1]))
-meaning("reduce", _BODY, Effects(reads="all", writes="all"))
+op("reduce", "operands* -> results*", REDUCE, _BODY, Effects(reads="all", writes="all"),
+   properties={"dimensions": Integers()}, regions=1)
 meaning("*", Effects(reads="all", writes="all"))
 # fmt: on

@@ -4,7 +4,7 @@ from itertools import product, repeat
 
 from differential.oracle.machine import Semantics
 from differential.oracle.memory import Fault
-from differential.oracle.scalars import BINARY, add, multiply, subtract
+from differential.oracle.scalars import add, multiply, subtract
 
 OPS = Semantics()
 
@@ -60,12 +60,7 @@ def _elementwise(machine, op, *views):
 
 @OPS("linalg.map")
 def _map(machine, op, *views):
-    def body(elements):
-        if op.regions:
-            return machine.enter(op.regions[0], elements)
-        return [BINARY[str(op.prototype.spelling.shorthand).split()[0]](*elements[:-1])]
-
-    _run_loops(machine, views, _identities(views), body)
+    _run_loops(machine, views, _identities(views), lambda elements: machine.enter(op.regions[0], elements))
 
 
 @OPS("linalg.transpose")
