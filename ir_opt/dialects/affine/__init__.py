@@ -211,3 +211,5 @@ meaning("delinearize_index linearize_index", PURE)
 meaning("dma_start", *DMA_START)
 meaning("dma_wait", *DMA_WAIT)
 # fmt: on
+
+Dialect("affine").newer_properties("load store", "alignment")

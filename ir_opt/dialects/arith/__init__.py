@@ -155,3 +155,8 @@ op("select", "condition, true_value: same(result), false_value: same(result) -> 
 
 meaning("*", PURE)
 # fmt: on
+
+newer_properties = Dialect("arith").newer_properties
+newer_properties("addf subf mulf divf", "roundingmode")
+newer_properties("extui uitofp", "nonNeg")
+newer_properties("index_cast index_castui", "isExact nonNeg")

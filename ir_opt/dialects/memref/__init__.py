@@ -182,3 +182,5 @@ meaning("prefetch", Effects(reads=[0]))
 meaning("dma_start", *DMA_START)
 meaning("dma_wait", *DMA_WAIT)
 # fmt: on
+
+Dialect("memref").newer_properties("load store", "invariant")
