@@ -117,7 +117,10 @@ class Driver:
                 before = self.memory.snapshot(module)
             if not needs_buffers(self.settings.steps) and (warning := unbufferized(module.operation)):
                 report(warning)
-        run_passes(self.settings.steps, module.operation, _Watcher(self, module, report))
+        watcher = _Watcher(self, module, report)
+        run_passes(self.settings.steps, module.operation, watcher)
+        if watcher.errors:
+            return []
         if self.memory:
             with self.stage("Memory report", "measuring memory"):
                 self.memory.add(number, before, module if self.settings.steps else None)
@@ -159,6 +162,7 @@ class Driver:
 
 class _Watcher(Watcher):
     def __init__(self, driver: Driver, module: Module, report: DiagnosticHandler) -> None:
+        super().__init__()
         self.driver, self.module, self._report = driver, module, report
         self.settings = settings = driver.settings
         self.explain = report if settings.explain else None
@@ -169,6 +173,7 @@ class _Watcher(Watcher):
         self.steps_done = 0
 
     def report(self, diagnostic: Diagnostic) -> None:
+        self.errors += [diagnostic] * (diagnostic.severity == "error")
         self._report(diagnostic)
 
     @contextmanager

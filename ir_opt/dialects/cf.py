@@ -9,7 +9,7 @@ from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.attributes import Attribute, ElementsAttr, IntegerArrayAttr, StringAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Branch, Selector
-from ir_opt.ir.interfaces.evaluation import TwoWay
+from ir_opt.ir.interfaces.evaluation import ManyWay, TwoWay
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.term import Term
@@ -49,9 +49,20 @@ def _read_switch(r: OpReader) -> None:
     r.dictionary()
 
 
+def _written_cases(switch: Prototype) -> list[str]:
+    values = switch.attributes.get("case_values")
+    return re.findall(r"-?\w+", str(values.literal))[1:] if isinstance(values, ElementsAttr) else []
+
+
+def _cases(switch: Operation) -> list[int] | None:
+    cases = _written_cases(switch.prototype)
+    is_plain = len(cases) == len(switch.successors) - 1 and all(re.fullmatch(r"-?\d{1,18}", case) for case in cases)
+    return [int(case) for case in cases] if is_plain else None
+
+
 def _write_switch(w: OpWriter) -> None:
     values: Attribute | None = w.prototype.attributes.get("case_values")
-    cases = re.findall(r"-?\w+", str(values.literal))[1:] if isinstance(values, ElementsAttr) else []
+    cases = _written_cases(w.prototype)
     spans = _case_spans(w.prototype)
     if len(cases) != len(spans) or '"' in str(values):
         raise Unprintable
@@ -108,7 +119,7 @@ op("cond_br", "condition: i1, if_true*, if_false*",
    "$condition{ weights($branch_weights)}, successor($if_true), successor($if_false) attrs",
    PURE, Branch(["if_true", "if_false"]), TwoWay(), properties={"branch_weights": Integers(I32, required=False)},
    traits=Trait.TERMINATOR, successors=2)
-op("switch", "flag: integer, default*, cases*", _SWITCH, PURE, Branch(_SwitchArguments()),
+op("switch", "flag: integer, default*, cases*", _SWITCH, PURE, Branch(_SwitchArguments()), ManyWay(_cases),
    properties={"case_values": OPTIONAL, _SEGMENTS: Codec(IntegerArrayAttr)}, traits=Trait.TERMINATOR,
    successors=None, check=_check_switch)
 # fmt: on

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import collections
 
 from ir_opt.dialects.support import flow
 from ir_opt.dialects.support.evaluation import Operands, all_known, trips
@@ -10,7 +10,8 @@ from ir_opt.dialects.support.table import PURE, Dialect, entry_arguments, exits,
 from ir_opt.ir.attributes import UNIT, IntegerArrayAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import RegionFlow, Repetition
-from ir_opt.ir.interfaces.evaluation import TripCount, TwoWay
+from ir_opt.ir.interfaces.evaluation import ManyWay, TripCount, TwoWay
+from ir_opt.ir.interfaces.scalars import Counter, Counts
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Hole
 from ir_opt.ir.types import INDEX, FunctionType
@@ -106,15 +107,9 @@ def _while_edges(op: Operation) -> flow.Edges:
     yield last, last.operands, entry_arguments(op, 0)
 
 
-def _reduction_edges(loop: Operation) -> flow.Edges:
-    """Partial results are combined in any order, so each may be either argument of its reduction."""
-    for reduce in exits(loop):
-        inits = loop.operands[len(loop.operands) - len(reduce.regions) :]
-        for number, (init, value, region) in enumerate(zip(inits, reduce.operands, reduce.regions, strict=False)):
-            partial = [(loop, [init]), (reduce, [value]), *((last, last.operands) for last in exits(reduce, number))]
-            arguments = region.blocks[0].arguments if region.blocks else ()
-            for receiver in *arguments, *loop.results[number : number + 1]:
-                yield from ((sender, values, [receiver]) for sender, values in partial)
+def _counters_of_for(op: Operation) -> list[Counter] | None:
+    lower, upper, step = op.operands[:3]
+    return None if "unsignedCmp" in op.attributes else [Counter(entry_arguments(op)[0], lower, upper, step)]
 
 
 def _verify_execute_region(op: Operation) -> None:
@@ -170,7 +165,7 @@ def _verify_index_switch(op: Operation) -> None:
     if len(cases) != len(op.regions) - 1:
         raise op.error(f"has {len(op.regions) - 1} case regions but {len(cases)} case values")
     if len(set(cases)) != len(cases):
-        raise op.error(f"has duplicate case value: {Counter(cases).most_common(1)[0][0]}")
+        raise op.error(f"has duplicate case value: {collections.Counter(cases).most_common(1)[0][0]}")
     if any(entry_arguments(op, number) for number in range(len(op.regions))):
         raise op.error("expects its regions to have no arguments")
 
@@ -191,8 +186,8 @@ op, meaning = Dialect("scf").op, Dialect("scf").meaning
 
 # fmt: off
 op("for", "lower: integer, upper: same(lower), step: same(lower), inits* -> results*", _FOR, PURE, flow.COUNTED_LOOP,
-   TripCount(_trips_of_for), properties={"unsignedCmp": OPTIONAL}, regions=1, terminator="scf.yield",
-   verify=_verify_for)
+   TripCount(_trips_of_for), Counts(_counters_of_for), properties={"unsignedCmp": OPTIONAL}, regions=1,
+   terminator="scf.yield", verify=_verify_for)
 op("if", "condition: i1 -> results*", _IF, PURE, flow.ONE_REGION_YIELDS, TwoWay(), regions=2,
    terminator="scf.yield", verify=flow.verify_then_else)
 op("while", "inits* -> results*", _WHILE, PURE, RegionFlow(Repetition.LOOP, _while_edges), regions=2,
@@ -200,14 +195,14 @@ op("while", "inits* -> results*", _WHILE, PURE, RegionFlow(Repetition.LOOP, _whi
 op("execute_region", "-> results*", _EXECUTE_REGION, PURE, flow.ONE_REGION_YIELDS,
    properties={"no_inline": OPTIONAL}, regions=1, verify=_verify_execute_region)
 op("index_switch", "index: index -> results*", _INDEX_SWITCH, PURE, flow.ONE_REGION_YIELDS,
+   ManyWay(lambda op: op.prototype.attribute("cases", IntegerArrayAttr).values),
    properties={"cases": Codec(IntegerArrayAttr)}, regions=None, terminator="scf.yield", verify=_verify_index_switch)
 op("condition", "condition: i1, values*", "($condition) attrs typed($values)", PURE, traits=Trait.TERMINATOR,
    parents="scf.while")
 op("yield", "values*", "attrs typed($values)", PURE, traits=Trait.TERMINATOR,
    parents="scf.execute_region scf.for scf.if scf.index_switch scf.while")
 
-meaning("parallel", PURE, RegionFlow(Repetition.PARALLEL, _reduction_edges), traits=Trait.STACK_SCOPE)
-meaning("forall", PURE, flow.PARALLEL, traits=Trait.STACK_SCOPE)
+meaning("parallel forall", PURE, flow.PARALLEL, traits=Trait.STACK_SCOPE)
 meaning("reduce forall.in_parallel", PURE, flow.PARALLEL, traits=Trait.TERMINATOR)
 meaning("reduce.return", PURE, traits=Trait.TERMINATOR)
 # fmt: on

@@ -10,9 +10,11 @@ from collections.abc import Sequence
 
 from ir_opt.ir.definitions import OpDefinition, Trait, external_function
 from ir_opt.ir.interfaces import Asynchronous, Call, Effects, JoinsGroup, Wait, holds, positions, select
+from ir_opt.ir.interfaces.scalars import TakesAddress
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.values import Value
+from ir_opt.ir.verifier import Declaration
 
 _TIMING = Asynchronous, Wait, JoinsGroup
 
@@ -102,6 +104,16 @@ class OpEffects:
             return False
         return not (op.implements(Call) or has_timing(op.prototype.definition))
 
+    @property
+    def is_pure(self) -> bool:
+        """It only computes its results, so it may be dropped if they are unused."""
+        declared, op = self._declared, self.op
+        if op.implements(TakesAddress):
+            return True
+        if declared.frees or declared.allocates or self._does_more() or op.has_trait(Trait.TERMINATOR):
+            return False
+        return not (op.implements(Call) or has_timing(op.prototype.definition) or op.implements(Declaration))
+
     def _does_more(self) -> bool:
         declared = self._declared
         is_access = declared.reads or declared.writes or declared.overwrites
@@ -136,6 +148,18 @@ def is_inert(prototype: Prototype) -> bool:
     if declared is None or declared.barrier or Call in definition.interfaces or has_timing(definition):
         return False
     return not any(type.may_refer_to_memory for type in prototype.operand_types + prototype.result_types)
+
+
+def without_format(definition: OpDefinition) -> OpDefinition:
+    """For text that does not fit its op's format. Its operands cannot be told apart, so it may do the worst to any."""
+    twin = OpDefinition(definition.name)
+    twin.traits = definition.traits
+    effects = definition.get(Effects)
+    if (effects and effects.keeps) or definition.get(Asynchronous):
+        twin.attach(Effects(reads="all", writes="all", keeps="all", aliases="all"))
+    elif definition.get(Call):
+        twin.attach(Call())
+    return twin
 
 
 def _meaning_of(op: Operation) -> OpDefinition:

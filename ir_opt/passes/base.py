@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from ir_opt.analysis.function import FunctionAnalyses, ModuleAnalyses
-from ir_opt.analysis.functions import functions
+from ir_opt.analysis.functions import describe, functions
+from ir_opt.analysis.lifetime.frees import never_freed
 from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler
 from ir_opt.ir.operation import Operation
 
@@ -19,12 +21,19 @@ class PassContext:
     def __init__(self, explain: DiagnosticHandler | None = None) -> None:
         self.explain = explain
         """Takes remarks on what the pass did, if the user asked for them."""
+        self.report: DiagnosticHandler = lambda diagnostic: warnings.warn(diagnostic.render(), stacklevel=2)
+        """Takes warnings, and errors in the program that need not stop the pass."""
         self.statistics: Counter[str] = Counter()
         self.cache: dict[object, Any] = {}
         """For what the pass keeps from one function, or stage, to the next. Analyses have their own owner."""
         self.analyses = ModuleAnalyses()
         self.function: Operation | None = None
         """The one being worked on, for an internal error to name."""
+
+    def analyses_like(self, analyses: FunctionAnalyses) -> Callable[[Operation], FunctionAnalyses]:
+        """For other functions, under the same assumption."""
+        conservative = analyses.calls.conservative
+        return lambda function: self.analyses.of(function, conservative)
 
     def remark(self, op: Operation, message: str, *notes: Diagnostic) -> None:
         if self.explain:
@@ -66,6 +75,22 @@ class BufferPass(Pass):
 
     def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
         raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class MemoryPass(BufferPass):
+    """A pass that lowers the peak, and so needs the frees to be there."""
+
+    def run(self, function: Operation, context: PassContext) -> None:
+        analyses = context.analyses.of(function, self.conservative)
+        if function not in context.cache.setdefault(MemoryPass, set()):
+            context.cache[MemoryPass].add(function)
+            if not analyses.aliases.freed and (buffer := next(never_freed(analyses.aliases), None)):
+                message = (
+                    f"{describe(function)} frees nothing, so little can be saved; run --insert-deallocations first"
+                )
+                context.report(Diagnostic("warning", message, (buffer.defining_op or function).position))
+        self.rewrite(analyses, context)
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,11 @@ class PassManager:
         if not isinstance(top, Module | Operation):
             raise MLIRError(f"expected a Module or an Operation, but got {top!r}")
         top.operation.verify()
-        run_passes(self._steps, top.operation, Watcher())
+        watcher = Watcher()
+        run_passes(self._steps, top.operation, watcher)
+        if watcher.errors:
+            first, *others = watcher.errors
+            raise MLIRError(first.message, first.position, *first.notes, *others)
 
 
 class Watcher:
@@ -50,8 +54,14 @@ class Watcher:
     explain: DiagnosticHandler | None = None
     verifies_each = True
 
+    def __init__(self) -> None:
+        self.errors: list[Diagnostic] = []
+
     def report(self, diagnostic: Diagnostic) -> None:
-        warnings.warn(diagnostic.render(), stacklevel=4)
+        if diagnostic.severity == "error":
+            self.errors.append(diagnostic)
+        else:
+            warnings.warn(diagnostic.render(), stacklevel=4)
 
     def stage(self, stage: Step) -> AbstractContextManager[None]:
         """Around a pass and the verifier that follows it."""
@@ -66,12 +76,13 @@ class Watcher:
 
 
 def run_passes(steps: Sequence[Step], root: Operation, watcher: Watcher) -> None:
-    """The one loop that runs passes. What it leaves is always verified."""
+    """The one loop that runs passes. It stops after one that reports an error. What it leaves is always verified."""
     if needs_buffers(steps) and (warning := unbufferized(root)):
         watcher.report(warning)
     analyses = ModuleAnalyses()
     for step in steps:
         context, stages = PassContext(watcher.explain), list(_stages(step))
+        context.report = watcher.report
         for stage in stages:
             context.analyses = analyses = ModuleAnalyses() if analyses.is_stale else analyses
             with watcher.stage(stage):
@@ -81,6 +92,8 @@ def run_passes(steps: Sequence[Step], root: Operation, watcher: Watcher) -> None
                     with watcher.running(None):
                         _verify_after(stage, root)
         watcher.finished(context.statistics)
+        if watcher.errors:
+            break
 
 
 def needs_buffers(steps: Sequence[Step]) -> bool:

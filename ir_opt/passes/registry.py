@@ -13,6 +13,8 @@ from ir_opt.passes.base import Pass
 P = TypeVar("P", bound=Pass)
 
 PASSES: dict[str, str | type[Pass]] = {
+    "check-buffer-lifetimes": "frees.check:CheckBufferLifetimes",
+    "insert-deallocations": "frees.insert:InsertDeallocations",
     "optimize-allocation-liveness": "frees.move:OptimizeAllocationLiveness",
     "sink-allocations": "reuse.sink:SinkAllocations",
     "split-buffer-lifetimes": "reuse.split:SplitBufferLifetimes",

@@ -7,7 +7,7 @@ from collections.abc import Generator, Sequence
 from ir_opt.ir import definitions
 from ir_opt.ir.definitions import OpDefinition
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError, note
-from ir_opt.ir.misfits import without_format
+from ir_opt.ir.effects import without_format
 from ir_opt.ir.source import Position
 from ir_opt.syntax import lexical
 from ir_opt.syntax.cursor import Cursor

@@ -18,6 +18,7 @@ from ir_opt.analysis.flow.order import ProgramOrder
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import OpEffects, calls_declared_function, effects_of, is_inert, timing_of
 from ir_opt.ir.interfaces import Call, CurrentDevice, JoinsGroup, MayShareSource, RegionFlow, Wait, select
+from ir_opt.ir.interfaces.scalars import Compares, TakesAddress
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.types import MemRefType, ScalarType, TensorType, Type
@@ -172,7 +173,9 @@ class _Builder:
 
     def declared(self, op: Operation, effects: OpEffects) -> None:
         graph = self.graph
-        if kept := effects.kept:
+        if op.implements(TakesAddress):
+            self.address(op)
+        elif kept := effects.kept:
             self.escape(kept, Escape.KEPT, op)
         if freed := effects.freed:
             graph.freed += [(graph.node(value), op) for value in freed]
@@ -197,6 +200,20 @@ class _Builder:
             if not (aliased or op.implements(SymbolUse)):
                 sources.append(OUTSIDE)  # The result is loaded.
             self.mix(op, sources, results)
+
+    def address(self, op: Operation) -> None:
+        """Up to its last comparison, the address must not get the chance to become another buffer's."""
+        graph, address = self.graph, op.results[0]
+        graph.address_ops.append(op)
+        if not all(
+            (compares := user.interface(Compares)) and compares.outcomes(user).is_equality for user in address.users
+        ):
+            self.escape(op.operands, Escape.KEPT, op)
+            return
+        self.connect(op.operands, address)
+        graph.compared.append(graph.node(op.operands[0]))
+        graph.held_by_unknown.add(address)
+        graph.passing_on.add(op)
 
     def runs_unknown_code(self, op: Operation) -> None:
         if self.callees.conservative or not any(isinstance(value.type, MemRefType) for value in op.operands):

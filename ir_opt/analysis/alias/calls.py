@@ -50,6 +50,16 @@ class CallSummaries:
             return None
         return None if function.has_trait(Trait.SYMBOL_TABLE) else function
 
+    def written_by(self, op: Operation) -> list[Value]:
+        """The operands whose buffers an op may write, by what is declared of it or by what its callee does."""
+        if effects := effects_of(op):
+            return effects.written
+        call, callee = op.interface(Call), self.of(op)
+        arguments = select(call.arguments, op) if call else []
+        if callee and call and len(arguments) == len(callee[0].regions[0].blocks[0].arguments):
+            return [arguments[number] for number in sorted(callee[1].writes | callee[1].keeps)]
+        return [value for value in op.operands if value.type.may_refer_to_memory]
+
     def _summarise_from(self, root: Operation) -> None:
         callers: defaultdict[Operation, dict[Operation, None]] = defaultdict(dict)
 
@@ -77,9 +87,11 @@ class CallSummaries:
 
         # What is tied to another argument, as a token is to its group, outlives the call.
         tied = [source for value in parameters for source in graph.sources.get(value, ())]
+        users = dict.fromkeys(op for node in graph.descendants(parameters) for op in graph.users(node))
         return Summary(
-            keeps=behind([*graph.escapes, *tied]),
+            keeps=behind([*graph.escapes, *graph.compared, *tied]),
             frees=behind(node for node, _ in graph.freed),
+            writes=behind(graph.node(value) for op in users for value in self.written_by(op)),
             shares=behind(graph.node(value) for op in graph.passing_on for value in self._shared_by(op)),
             results=_results(graph, parameters),
             holds_by_unknown=bool(graph.held_by_unknown),

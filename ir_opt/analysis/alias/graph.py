@@ -62,6 +62,9 @@ class AliasGraph:
         """With the op, or the call, that may free it."""
         self.passing_on: set[Operation] = set()
         """The ops after which a buffer that they were given may be reached other than through its views."""
+        self.address_ops: list[Operation] = []
+        self.compared: list[Node] = []
+        """The buffers whose addresses are taken only to be compared, which is no escape."""
         self.returns: list[Operation] = []
         # Positions of ops, in order.
         self.allocating: list[int] = []

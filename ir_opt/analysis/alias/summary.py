@@ -21,6 +21,7 @@ class Summary(NamedTuple):
 
     keeps: frozenset[int] = frozenset()
     frees: frozenset[int] = frozenset()
+    writes: frozenset[int] = frozenset()
     shares: frozenset[int] = frozenset()
     """A buffer that it makes from these may share their memory."""
     results: tuple[Returned, ...] = ()

@@ -9,11 +9,13 @@ Not tried: the flow of an unknown op. Its edges are marked inexact, and each ana
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from ir_opt.analysis.flow.order import ProgramOrder
 from ir_opt.ir.interfaces import Branch, RegionFlow, select
+from ir_opt.ir.interfaces.evaluation import constant_trip_count
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 
@@ -29,6 +31,13 @@ class Edge(NamedTuple):
         """Each value with its receiver."""
         return zip(self.values, self.receivers, strict=False)
 
+    @property
+    def is_never_taken(self) -> bool:
+        """The way round a loop that is known to run."""
+        return (
+            bool(self.receivers) and self.receivers[0].owner is self.sender and bool(constant_trip_count(self.sender))
+        )
+
 
 class ValueEdges:
     def __init__(self, order: ProgramOrder) -> None:
@@ -40,6 +49,12 @@ class ValueEdges:
         self.exact_ops: set[Operation] = set()
         self.returns: list[Operation] = []
         """The terminators that leave the function."""
+        self.unreachable_jumps: dict[Operation, list[Edge]] = {}
+        self.unreachable_exits: list[Edge] = []
+        """These never run, but must go on passing as many values as their receivers take."""
+        for region in {block.region: None for block in order.starts} if order.has_unreachable_blocks else ():
+            ends = (block.last for block in region.blocks if block.last and block not in order.starts)
+            self.unreachable_jumps |= {op: _jumps(op) for op in ends if op.successors}
         for block in order.starts:
             if block.last and block.last.successors:
                 self.jumps[block.last] = _jumps(block.last)
@@ -54,13 +69,23 @@ class ValueEdges:
         if flow and flow.edges and not op.is_opaque:
             self.exact_ops.add(op)
             for sender, values, receivers in flow.edges(op):
-                if receivers and sender in order.positions:
+                if receivers and sender not in order.positions:
+                    self.unreachable_exits.append(Edge(sender, values[:], receivers))
+                elif receivers:
                     edges = self.to_results if receivers[0].owner is op else self.to_arguments
-                    edges[sender].append(Edge(sender, values, receivers))
+                    edges[sender].append(Edge(sender, values[:], receivers))
         elif op.results:
             for block in (block for region in op.regions for block in order.blocks(region)):
                 if block.last and not block.successors:
                     self.to_results[block.last].append(Edge(block.last, block.last.operands, op.results, False))
+
+    @cached_property
+    def incoming(self) -> Mapping[Value, list[Edge]]:
+        found: dict[Value, list[Edge]] = {}
+        for edge in self:
+            for receiver in edge.receivers:
+                found.setdefault(receiver, []).append(edge)
+        return found
 
     def __iter__(self) -> Iterator[Edge]:
         for by_sender in self.jumps, self.to_arguments, self.to_results:

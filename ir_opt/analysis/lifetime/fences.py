@@ -38,7 +38,7 @@ class Fences:
         self._graph = graph
         self._conservative = conservative
         compared = [graph.node(value) for op in graph.freeing for value in compared_by(op)]
-        self._observed = graph.ancestors([*graph.escapes, *compared])
+        self._observed = graph.ancestors([*graph.escapes, *graph.compared, *compared])
         """The buffers whose address the program may look at."""
         self._observed_frees = _observed_frees(graph, self._observed) if self._observed else []
 

@@ -7,14 +7,15 @@ Not tried: a call that frees. It may do anything besides, so it never moves.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+from ir_opt.analysis.alias.graph import AliasGraph
 from ir_opt.analysis.flow.guards import Guards, is_logic, prepares_operands
 from ir_opt.analysis.flow.order import ProgramOrder
 from ir_opt.ir.effects import effects_of
-from ir_opt.ir.interfaces import Call, ConditionalFree, select
+from ir_opt.ir.interfaces import Allocation, Call, ConditionalFree, select
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 
@@ -56,6 +57,15 @@ def compared_by(op: Operation) -> list[Value]:
     conditional = op.interface(ConditionalFree)
     compared = [*freed_by(op), *select(conditional.retained, op)] if conditional else []
     return compared if len(compared) > 1 else []
+
+
+def never_freed(graph: AliasGraph) -> Iterator[Value]:
+    """The new heap buffers that no op may free, and that do not leave the function."""
+    returned = (graph.node(value) for op in graph.returns for value in op.operands)
+    accounted = graph.ancestors([*(node for node, _ in graph.freed), *graph.escapes, *returned])
+    for op in map(graph.order.ops.__getitem__, graph.allocating):
+        if not ((allocation := op.interface(Allocation)) and allocation.on_stack):
+            yield from (result for result in op.results if result in graph.fresh and result not in accounted)
 
 
 def find_frees(order: ProgramOrder, guards: Guards, freeing_ops: Iterable[Operation]) -> list[Free]:

@@ -197,6 +197,7 @@ op("load", "memref: ranked, indices*: index -> result: element(memref)", _ACCESS
 op("store", "value: element(memref), memref: ranked, indices*: index", _ACCESS,
    Effects(writes="memref", keeps="value"), properties={"map": _MAP, "alignment": OPTIONAL}, check=_check_access)
 op("for", "lower*: index, upper*: index, inits* -> results*", _FOR, PURE, flow.COUNTED_LOOP, evaluation.AFFINE_TRIPS,
+   evaluation.AFFINE_COUNTS,
    properties={"lowerBoundMap": _MAP, "upperBoundMap": _MAP, "step": Codec(IntegerAttr)}, regions=1,
    terminator="affine.yield", check=_takes(lowerBoundMap="lower", upperBoundMap="upper"), verify=_verify_for)
 op("if", "inputs*: index -> results*", _IF, PURE, flow.ONE_REGION_YIELDS,

@@ -9,6 +9,7 @@ from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.attributes import Attribute, IntegerAttr, type_of
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Effects
+from ir_opt.ir.interfaces.scalars import Selects
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.types import I1, I32, IndexType, IntegerType, ScalarType, ShapedType, element_of, may_be_equal
 from ir_opt.syntax.codecs import Choice, Codec, Flag, Options
@@ -143,7 +144,7 @@ op("index_cast index_castui", "in -> out", f"$in {{$isExact}} {{$nonNeg}} {_CONV
 op("bitcast", "in -> out", f"$in {_CONVERTED}", Effects(aliases="in"), check=_cast(lambda a, b: a.width == b.width))
 
 op("cmpi", "lhs: integer, rhs: same(lhs) -> result: bool(lhs)", "$predicate, $lhs, $rhs attrs : type($lhs)", PURE,
-   comparison(INTEGER_PREDICATES.keywords), properties={"predicate": INTEGER_PREDICATES},
+   *comparison(INTEGER_PREDICATES.keywords), properties={"predicate": INTEGER_PREDICATES},
    check=_predicate(INTEGER_PREDICATES))
 op("cmpf", "lhs: float, rhs: same(lhs) -> result: bool(lhs)",
    "$predicate, $lhs, $rhs {$fastmath} attrs : type($lhs)", PURE,
@@ -151,7 +152,7 @@ op("cmpf", "lhs: float, rhs: same(lhs) -> result: bool(lhs)",
 op("select", "condition, true_value: same(result), false_value: same(result) -> result",
    Format("$condition, $true_value, $false_value attrs : [type($condition),] type($result)",
           _read_select, _write_select),
-   Effects(aliases="true_value false_value"), SELECT, check=_check_select)
+   Effects(aliases="true_value false_value"), SELECT, Selects(), check=_check_select)
 
 meaning("*", PURE)
 # fmt: on

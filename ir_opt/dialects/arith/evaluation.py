@@ -14,6 +14,7 @@ from ir_opt.dialects.support.evaluation import (
 )
 from ir_opt.ir.attributes import IntegerAttr
 from ir_opt.ir.interfaces.evaluation import Evaluates
+from ir_opt.ir.interfaces.scalars import Compares, Outcomes
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import IndexType, IntegerType, Type
 
@@ -55,12 +56,15 @@ def _arithmetic(name: str, op: Operation, operands: Operands) -> Operands:
     return [result & 1 if result_width == 1 else as_signed(result, result_width)]
 
 
-def comparison(predicates: Sequence[str]) -> Evaluates:
-    return Evaluates(
-        lambda op, operands: _arithmetic(
-            predicates[op.prototype.attribute("predicate", IntegerAttr).value], op, operands
-        )
-    )
+def comparison(predicates: Sequence[str]) -> tuple[Evaluates, Compares]:
+    def predicate(op: Operation) -> str:
+        return predicates[op.prototype.attribute("predicate", IntegerAttr).value]
+
+    def outcomes(op: Operation) -> Outcomes:
+        holds = (_SIGNED | _UNSIGNED)[predicate(op)]
+        return Outcomes(bool(holds(0, 1)), bool(holds(0, 0)), bool(holds(1, 0)), predicate(op) in _SIGNED)
+
+    return Evaluates(lambda op, operands: _arithmetic(predicate(op), op, operands)), Compares(outcomes)
 
 
 def _constant(op: Operation, operands: Operands) -> Operands:

@@ -21,6 +21,7 @@ from ir_opt.ir.attributes import (
 )
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Allocation, Copy, Effects
+from ir_opt.ir.interfaces.scalars import Element, SameAllocation, Subscripts, TakesAddress
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import I1, MemRefType, TensorType, may_be_equal
 from ir_opt.ir.verifier import SymbolUse
@@ -103,6 +104,9 @@ _GLOBAL = Format(
 _ALLOCATION = "sizes*: index, symbols*: index -> memref: ranked", "($sizes){[$symbols]} attrs : type($memref)"
 _SLICED = "offsets*: index, sizes*: index, strides*: index -> result: ranked"
 _CONVERTED = "attrs : type($source) to type($result)"
+_SAME = SameAllocation()
+_LOADS = Subscripts(lambda op: Element(op.operands[0], op.operands[1:]))
+_STORES = Subscripts(lambda op: Element(op.operands[1], op.operands[2:], stored=op.operands[0]))
 WHOLE_VIEW, PART_VIEW = Effects(views=[0], whole_view=True), Effects(views=[0])
 
 op, meaning = Dialect("memref").op, Dialect("memref").meaning
@@ -121,10 +125,10 @@ op("realloc", "source: ranked, size?: index -> result: ranked", f"$source{{($siz
 op("dealloc", "memref: memref", "$memref attrs : type($memref)", Effects(frees="memref"))
 
 op("load", "memref: ranked, indices*: index -> result: element(memref)", "$memref[$indices] attrs : type($memref)",
-   Effects(reads="memref"), evaluation.LOAD, properties=_ACCESS, check=checks.indices)
+   Effects(reads="memref"), _LOADS, evaluation.LOAD, properties=_ACCESS, check=checks.indices)
 op("store", "value: element(memref), memref: ranked, indices*: index",
    "$value, $memref[$indices] attrs : type($memref)",
-   Effects(writes="memref", keeps="value"), evaluation.STORE, properties=_ACCESS, check=checks.indices)
+   Effects(writes="memref", keeps="value"), _STORES, evaluation.STORE, properties=_ACCESS, check=checks.indices)
 op("copy", "source: memref, target: memref", "$source, $target attrs : type($source) to type($target)",
    Effects(reads="source", overwrites="target"), Copy(), evaluation.COPY, check=checks.copy)
 op("dim", "source: memref, index: index -> result: index", "attrs $source, $index : type($source)", PURE,
@@ -132,7 +136,7 @@ op("dim", "source: memref, index: index -> result: index", "attrs $source, $inde
 op("rank", "memref: memref -> result: index", "$memref attrs : type($memref)", PURE, evaluation.RANK,
    traits=Trait.RANK)
 op("extract_aligned_pointer_as_index", "source: memref -> address: index",
-   "$source : type($source) -> type($address) attrs", Effects(keeps="source"))
+   "$source : type($source) -> type($address) attrs", Effects(keeps="source"), TakesAddress())
 
 op("global", "", _GLOBAL, PURE,
    properties={"sym_name": Codec(StringAttr), "sym_visibility": OPTIONAL, "type": Codec(TypeAttr),
@@ -140,32 +144,34 @@ op("global", "", _GLOBAL, PURE,
 op("get_global", "-> result: ranked", "$name : type($result) attrs", PURE, SymbolUse(_verify_get_global),
    properties={"name": Codec(SymbolRefAttr)})
 
-op("cast memory_space_cast", "source: memref -> result: memref", f"$source {_CONVERTED}", WHOLE_VIEW,
+op("memory_space_cast", "source: memref -> result: memref", f"$source {_CONVERTED}", WHOLE_VIEW,
+   evaluation.SAME_SHAPE, check=checks.cast)
+op("cast", "source: memref -> result: memref", f"$source {_CONVERTED}", WHOLE_VIEW, _SAME,
    evaluation.SAME_SHAPE, check=checks.cast)
 op("collapse_shape", "source: ranked -> result: ranked",
-   "$source $reassociation attrs : type($source) into type($result)", WHOLE_VIEW, evaluation.COLLAPSED,
+   "$source $reassociation attrs : type($source) into type($result)", WHOLE_VIEW, _SAME, evaluation.COLLAPSED,
    properties=_GROUPED, check=checks.collapse)
 op("expand_shape", "source: ranked, output_shape*: index -> result: ranked",
    "$source $reassociation output_shape mixed($output_shape, $static_output_shape) attrs "
-   ": type($source) into type($result)", WHOLE_VIEW, evaluation.listed_in("output_shape"),
+   ": type($source) into type($result)", WHOLE_VIEW, _SAME, evaluation.listed_in("output_shape"),
    properties={"static_output_shape": Codec(IntegerArrayAttr), **_GROUPED}, check=checks.expansion)
 op("subview", f"source: ranked, {_SLICED}",
    "$source~mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) mixed($strides, $static_strides) "
    + _CONVERTED,
-   Effects(views="source", whole_view=_is_whole_subview), evaluation.listed_in("sizes"),
+   Effects(views="source", whole_view=_is_whole_subview), _SAME, evaluation.listed_in("sizes"),
    properties=_SLICE, check=checks.subview)
 op("reinterpret_cast", f"source: memref, {_SLICED}",
    "$source to offset: mixed($offsets, $static_offsets), sizes: mixed($sizes, $static_sizes), "
    f"strides: mixed($strides, $static_strides) {_CONVERTED}",
-   Effects(views="source", whole_view=_keeps_every_element), evaluation.listed_in("sizes"),
+   Effects(views="source", whole_view=_keeps_every_element), _SAME, evaluation.listed_in("sizes"),
    properties=_SLICE, check=checks.reinterpretation)
 op("view", "source: ranked, shift: index, sizes*: index -> result: ranked", f"$source[$shift][$sizes] {_CONVERTED}",
-   PART_VIEW, evaluation.sized_by("sizes"))
+   PART_VIEW, SameAllocation(keeps_address=False), evaluation.sized_by("sizes"))
 op("reshape", "source: memref, shape: ranked -> result: memref",
    "$source($shape) attrs : (type($source), type($shape)) -> type($result)",
-   Effects(views="source", whole_view=True, reads="shape"), evaluation.RESHAPED)
+   Effects(views="source", whole_view=True, reads="shape"), _SAME, evaluation.RESHAPED)
 op("extract_strided_metadata", "source: ranked -> results*", "$source : type($source) -> type($results) attrs",
-   PART_VIEW, evaluation.METADATA)
+   PART_VIEW, _SAME, evaluation.METADATA)
 
 op("alloca_scope", "-> results*", ("{-> (type($results))} region attrs", "arrow($results) region attrs"), PURE,
    ONE_REGION_YIELDS, traits=Trait.STACK_SCOPE,
@@ -173,8 +179,8 @@ op("alloca_scope", "-> results*", ("{-> (type($results))} region attrs", "arrow(
 op("alloca_scope.return", "values*", "attrs typed($values)", PURE, traits=Trait.TERMINATOR,
    parents="memref.alloca_scope")
 
-meaning("assume_alignment", WHOLE_VIEW, evaluation.SAME_SHAPE)
-meaning("transpose", WHOLE_VIEW)
+meaning("assume_alignment", WHOLE_VIEW, _SAME, evaluation.SAME_SHAPE)
+meaning("transpose", WHOLE_VIEW, _SAME)
 meaning("distinct_objects", Effects(aliases="all"))
 meaning("atomic_rmw generic_atomic_rmw", BARRIER)
 meaning("atomic_yield", PURE, traits=Trait.TERMINATOR)

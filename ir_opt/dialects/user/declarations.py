@@ -25,6 +25,7 @@ from ir_opt.ir.interfaces import (
     Selector,
     Wait,
 )
+from ir_opt.ir.interfaces.scalars import SameAllocation, Subscripts, TakesAddress
 from ir_opt.ir.operation import Operation
 
 _TRAITS = {
@@ -36,7 +37,17 @@ _TRAITS = {
 _REPETITIONS = {"once": Repetition.ONE_REGION, "loop": Repetition.LOOP, "parallel": Repetition.PARALLEL}
 _EFFECT_KEYS = [field.name for field in fields(Effects) if field.name in OP_KEYS]
 # These promise that an op does nothing else, which an entry for it may contradict.
-_MEMORY_INTERFACES = Effects, Allocation, ConditionalFree, Copy, Elementwise, Fill
+_MEMORY_INTERFACES = (
+    Effects,
+    Allocation,
+    ConditionalFree,
+    Copy,
+    Elementwise,
+    Fill,
+    SameAllocation,
+    Subscripts,
+    TakesAddress,
+)
 
 _before_any_file: dict[str, tuple[Trait, dict[type, object]]] = {}
 """What each entry builds on, so that a later entry for an op replaces an earlier one."""

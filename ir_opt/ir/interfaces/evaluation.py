@@ -41,6 +41,12 @@ class TwoWay(NamedTuple):
     condition: int = 0
 
 
+class ManyWay(NamedTuple):
+    """An op that takes region or successor n + 1 if operand 0 is its case n, and else the first."""
+
+    cases: Callable[[Operation], Sequence[int] | None]
+
+
 def constant_of(value: Value) -> int | None:
     """The integer that a value is, if a constant op defines it."""
     op = value.defining_op

@@ -54,8 +54,8 @@ class Allocation:
 
     def build_free(self, buffer: Value) -> Operation | None:
         """A new op that is in no block."""
-        assert isinstance(buffer.owner, Operation)
-        return inherit_origin(build(self.free, [buffer]), buffer.owner) if self.free else None
+        free = build(self.free, [buffer]) if self.free else None
+        return inherit_origin(free, buffer.defining_op) if free and buffer.defining_op else free
 
     def may_share(self, holder: Operation, op: Operation) -> bool:
         """Whether memory from `holder` is of the kind that `op` asks for. Better alignment would keep more padding."""

@@ -28,6 +28,8 @@ class OptimizeAllocationLiveness(BufferPass):
 
     def _move(self, analyses: FunctionAnalyses, explanations: Explanations) -> None:
         for round in count():
+            if round < _MAX_ROUNDS and analyses.aliases.address_ops and _simplify_alias_checks(analyses, explanations):
+                continue
             if split_joint_frees(analyses.aliases, explanations):
                 continue
             plan = Plan(analyses)
@@ -49,8 +51,14 @@ class PrepareFrees(OptimizeAllocationLiveness):
 
     def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
         unreported = PassContext()
-        unreported.cache = context.cache
+        unreported.cache, unreported.analyses = context.cache, context.analyses
         self._move(analyses, Explanations(unreported))
+
+
+def _simplify_alias_checks(analyses: FunctionAnalyses, explanations: Explanations) -> bool:
+    from ir_opt.passes.frees.alias_checks import simplify_alias_checks  # Most programs have none.
+
+    return simplify_alias_checks(analyses, explanations.context)
 
 
 def _move_comparing(plan: Plan, explanations: Explanations) -> bool:

@@ -120,6 +120,7 @@ def _outermost_loop(op: Operation, analyses: FunctionAnalyses, context: PassCont
         and block not in extents.tree.cyclic
         and extents.stays_under(buffer, block.region.blocks[0])
         and (constant_trip_count(loop) or is_harmless(op, analyses, context))
+        and (not is_on_stack(op) or any(outer.has_trait(Trait.STACK_SCOPE) for outer in list(loop.ancestors())[1:]))
         and _crosses_no_fence(op, loop, analyses)
     ):
         found, block = loop, _block_of(loop)

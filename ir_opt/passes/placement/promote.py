@@ -74,7 +74,7 @@ def _is_rank(value: Value) -> bool:
 
 
 def _gives_affine_operands(buffer: Value, graph: AliasGraph) -> bool:
-    """Below the top level, MLIR takes the size of a heap buffer for an affine symbol, but not that of a stack buffer."""
+    """Below the top level, the size of a heap buffer is an affine symbol, but that of a stack buffer is not."""
     sizes = [result for user in graph.users(buffer) for result in user.results if result.type == INDEX]
     seen = set(sizes)
     for user in (user for size in sizes for user in size.users):

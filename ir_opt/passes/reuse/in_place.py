@@ -11,11 +11,11 @@ from ir_opt.ir.interfaces import Copy, Elementwise, holds
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import INDEX, MemRefType
 from ir_opt.ir.values import Value
-from ir_opt.passes.base import BufferPass, PassContext
+from ir_opt.passes.base import MemoryPass, PassContext
 
 
 @dataclass(frozen=True)
-class ReuseBuffersInPlace(BufferPass):
+class ReuseBuffersInPlace(MemoryPass):
     """Write the result of an elementwise op or a copy over an input that dies there."""
 
     name = "reuse-buffers-in-place"

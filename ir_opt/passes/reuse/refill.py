@@ -14,11 +14,11 @@ from ir_opt.ir.operation import Operation
 from ir_opt.ir.rewriter import Rewriter
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
-from ir_opt.passes.base import BufferPass, PassContext
+from ir_opt.passes.base import MemoryPass, PassContext
 
 
 @dataclass(frozen=True)
-class RematerializeFills(BufferPass):
+class RematerializeFills(MemoryPass):
     """Replace each copy of a filled buffer by a fill, and fill that buffer only where it is read."""
 
     name = "rematerialize-fills"

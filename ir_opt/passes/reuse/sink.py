@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.history import has_work_between
-from ir_opt.passes.base import BufferPass, PassContext
+from ir_opt.passes.base import MemoryPass, PassContext
 
 
 @dataclass(frozen=True)
-class SinkAllocations(BufferPass):
+class SinkAllocations(MemoryPass):
     """Move each allocation, and its views, down to just before the first access."""
 
     name = "sink-allocations"

@@ -14,16 +14,18 @@ from ir_opt.ir.effects import effects_of
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.rewriter import Rewriter
 from ir_opt.ir.values import Value
-from ir_opt.passes.base import BufferPass, PassContext
+from ir_opt.passes.base import MemoryPass, PassContext
 
 
 @dataclass(frozen=True)
-class SplitBufferLifetimes(BufferPass):
+class SplitBufferLifetimes(MemoryPass):
     """Free a buffer while its contents are dead, and allocate it again where it is overwritten."""
 
     name = "split-buffer-lifetimes"
 
     def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
+        if not analyses.aliases.freed:  # mlir-opt's deallocation refuses a function that has some frees.
+            return
         fences = analyses.fences
         reused = (buffer for buffer in analyses.histories if any(access.overwrites for access in buffer.accesses[1:]))
         context.statistics["allocations added"] += sum(_split(buffer, _lives(buffer, fences)) for buffer in reused)

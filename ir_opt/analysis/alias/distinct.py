@@ -1,0 +1,37 @@
+"""Proves that two values, where both are in scope, are never the same buffer.
+
+Model: a new buffer differs from all that was defined before it. A value that is chosen from several differs if each
+of those does, and two that a loop carries together differ if they do on each edge, given that they did before.
+Invariant: true is a proof. False says nothing.
+Not tried: conditions, and proofs of more than a few steps.
+"""
+
+from __future__ import annotations
+
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.ir.interfaces.scalars import Selects
+from ir_opt.ir.values import Value
+
+_MOST_PAIRS = 64
+
+
+def are_distinct(a: Value, b: Value, analyses: FunctionAnalyses) -> bool:
+    graph, incoming = analyses.aliases, analyses.edges.incoming
+    pending, assumed = [(a, b)], set[tuple[Value, Value]]()
+    for values in pending:
+        older, newer = sorted(map(graph.node, values), key=analyses.order.defined_at)
+        pair = older, newer
+        if older is newer or len(assumed) > _MOST_PAIRS:
+            return False
+        if pair in assumed or (newer in graph.fresh and (older in graph.fresh or older.owner is not newer.owner)):
+            continue
+        assumed.add(pair)
+        if (op := newer.defining_op) and op.implements(Selects):
+            pending += [(older, choice) for choice in op.operands[1:]]
+        elif newer in incoming and all(edge.is_exact for edge in incoming[newer]):
+            for edge in (edge for edge in incoming[newer] if not edge.is_never_taken):
+                sent = {receiver: value for value, receiver in edge.pairs}
+                pending.append((sent.get(older, older), sent[newer]))
+        elif graph.component(older) is graph.component(newer) or graph.fresh.isdisjoint(pair):
+            return False
+    return True

@@ -1,0 +1,77 @@
+"""The points at which values go to other values, where the ownership of a buffer can go along.
+
+Model: a *handover* is one way out of a sender: a jump to one successor, a loop's start, a yield, a return, or one
+choice of a select. Its *slots* are the places in its list of values.
+Invariant: the edges of one handover all carry the same values, so one decision serves for them all.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ir_opt.analysis.flow.edges import Edge
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.ir.definitions import Trait
+from ir_opt.ir.interfaces.scalars import Selects
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.types import I1, MemRefType
+from ir_opt.ir.values import Value
+
+
+@dataclass(eq=False, frozen=True)
+class Handover:
+    sender: Operation
+    way: int
+    """Which successor, or which choice of a select."""
+    values: Sequence[Value]
+    edges: Sequence[Edge]
+    """None for a return, and for a jump whose values cannot be followed."""
+
+    @property
+    def is_return(self) -> bool:
+        return self.sender.has_trait(Trait.RETURN)
+
+    def receivers(self, slot: int) -> list[Value]:
+        return [edge.receivers[slot] for edge in self.edges]
+
+
+Slot = tuple[Handover, int]
+
+
+class Handovers:
+    def __init__(self, analyses: FunctionAnalyses) -> None:
+        edges, graph = analyses.edges, analyses.aliases
+        self.at: defaultdict[Operation, list[Handover]] = defaultdict(list)
+        for op, jumps in (edges.jumps | edges.unreachable_jumps).items():
+            for way, edge in enumerate(jumps):
+                self.at[op].append(Handover(op, way, *((edge.values, [edge]) if edge.is_exact else ((), ()))))
+        by_sender: defaultdict[Operation, list[Edge]] = defaultdict(list)
+        for edge in (*edges, *edges.unreachable_exits):
+            if edge.is_exact and not edge.sender.successors:
+                by_sender[edge.sender].append(edge)
+        for op, sent in by_sender.items():
+            self.at[op].append(Handover(op, 0, sent[0].values, sent))
+        for op in (op for op in edges.returns if op.has_trait(Trait.RETURN)):
+            self.at[op].append(Handover(op, 0, op.operands[:], ()))
+        # A select that goes no further needs no ownership: its operands can outlive it.
+        for node in graph.ancestors(graph.node(value) for handover in self for value in handover.values):
+            select = node.defining_op if isinstance(node, Value) else None
+            if select and select.implements(Selects) and select.operands[0].type == I1:
+                choices = enumerate([value] for value in select.operands[1:])
+                self.at[select] = [Handover(select, way, c, [Edge(select, c, select.results)]) for way, c in choices]
+        self.into: defaultdict[Value, list[Slot]] = defaultdict(list)
+        """For each memref that can come to own a buffer, the slots that it is set from."""
+        unfollowed = {receiver for edge in edges if not edge.is_exact for receiver in edge.receivers}
+        unfollowed.update(
+            r for jumps in edges.unreachable_jumps.values() for e in jumps if not e.is_exact for r in e.receivers
+        )
+        for handover in self:
+            for slot in range(len(handover.values)):
+                for receiver in handover.receivers(slot):
+                    if isinstance(receiver.type, MemRefType) and receiver not in unfollowed:
+                        self.into[receiver].append((handover, slot))
+
+    def __iter__(self) -> Iterator[Handover]:
+        return (handover for handovers in list(self.at.values()) for handover in handovers)

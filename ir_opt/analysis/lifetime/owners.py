@@ -1,0 +1,285 @@
+"""Decides which value owns each buffer at each point, and where its ownership ends.
+
+Model: an allocation owns its buffer. Any other value that may be the buffer *borrows* it, and keeps the owner alive.
+Where an owner is last needed it is freed, or consumed, or it *moves* to the value that it is handed to. If it is
+handed on only perhaps, and cannot stay behind, addresses decide.
+Invariant: at each point of a run, each buffer has one owner, which is in scope while any borrower is.
+Not tried: buffers that leave their owner's scope by a way that cannot be followed. Those are `left`.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+from ir_opt.analysis.alias.graph import Node
+from ir_opt.analysis.flow.order import any_between
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.lifetime.handovers import Handover, Handovers, Slot
+from ir_opt.ir.blocks import Block, Region
+from ir_opt.ir.dominance import DominatorTree
+from ir_opt.ir.effects import effects_of
+from ir_opt.ir.interfaces import RegionFlow, Repetition
+from ir_opt.ir.interfaces.scalars import SameAllocation, Selects
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.values import Value
+
+Point = Operation | Block | Region | Handover
+"""After an op, at the start of a block or of an empty region, or on the way of a handover."""
+
+
+@dataclass
+class Endings:
+    """How one owner's ownership ends. Exactly one of them is met on each path."""
+
+    frees: list[Point] = field(default_factory=list)
+    moves: list[Slot] = field(default_factory=list)
+    contests: dict[Handover, list[int]] = field(default_factory=dict)
+    """It moves to the first of these slots that has its address, and is freed if none has."""
+
+    @property
+    def slots(self) -> list[Slot]:
+        return [*self.moves, *((handover, slot) for handover, slots in self.contests.items() for slot in slots)]
+
+
+class _Unfollowable(Exception):
+    def __init__(self, op: Operation) -> None:
+        self.op = op
+
+
+class Owners:
+    def __init__(
+        self,
+        analyses: FunctionAnalyses,
+        sources: Iterable[Value],
+        ignored: Collection[Operation],
+        consumers: Mapping[tuple[Operation, Node], bool],
+    ) -> None:
+        """The `ignored` frees are about to go. The `consumers` stay, each with whether it is sure to free its node."""
+        self.analyses, self.graph, self.order = analyses, analyses.aliases, analyses.order
+        self.handovers = analyses.get(Handovers)
+        self.ignored, self.consumers = ignored, consumers
+        self.endings: dict[Value, Endings] = {}
+        self.left: dict[Value, Operation] = {}
+        """The owners that have no plan, each with the op that is in the way."""
+        self.borrowers: defaultdict[Node, dict[Value, None]] = defaultdict(dict)
+        """Among the values that handovers set."""
+        self.waits: defaultdict[Node, list[Operation]] = defaultdict(list)
+        for node, wait in self.graph.waits:
+            self.waits[node].append(wait)
+        self.dominators, self.predecessors = cache(DominatorTree), cache(Region.predecessors)
+        self._pending = dict.fromkeys(sources)
+        self._dependents: defaultdict[Node, dict[Value, None]] = defaultdict(dict)
+        self.displaced = self._displaced(self._pending)
+        while self._pending:  # Borrowing only grows, so this ends.
+            self._plan(self._pending.popitem()[0])
+
+    def _plan(self, owner: Value) -> None:
+        life = _Life(self, owner)
+        for node in life.aliases:
+            self._dependents[node][owner] = None
+        try:
+            self.endings[owner] = life.plan()
+        except _Unfollowable as obstacle:
+            self.endings[owner], self.left[owner] = Endings(), obstacle.op
+        for handover, slot in self.endings[owner].slots:
+            self._pending.update({to: None for to in handover.receivers(slot) if to not in self.endings})
+
+    def lend(self, lender: Value, borrower: Value) -> None:
+        if borrower is not lender and borrower not in self.borrowers[lender]:
+            self.borrowers[lender][borrower] = None
+            self._pending.update(self._dependents[lender])
+
+    def _displaced(self, sources: Iterable[Value]) -> Collection[Node]:
+        """The values that may need a buffer without having its address."""
+        graph, into = self.graph, self.handovers.into
+        nodes = [node for node in graph.descendants(sources) if node not in graph.fresh and node not in self._pending]
+        steady = {to for to, slots in into.items() if all(keeps_address(way.values[slot]) for way, slot in slots)}
+        return graph.descendants(node for node in nodes if node not in steady)
+
+
+def _views_behind(value: Value) -> Iterable[SameAllocation | None]:
+    while (op := value.defining_op) and (effects := effects_of(op)) and effects.viewed and value is op.results[0]:
+        yield op.interface(SameAllocation)
+        value = effects.viewed
+
+
+def keeps_address(value: Value) -> bool:
+    return all(view and view.keeps_address for view in _views_behind(value))
+
+
+class _Life:
+    """One owner, with all that borrows from it."""
+
+    def __init__(self, owners: Owners, owner: Value) -> None:
+        self.owners, self.owner = owners, owner
+        self.graph, self.order, self.handovers = owners.graph, owners.order, owners.handovers
+        self.aliases: dict[Node, None] = {owner: None}
+        nodes: list[Node] = [owner]
+        for node in nodes:
+            derived = (target for target in self.graph.targets.get(node, ()) if target not in self.handovers.into)
+            new = [other for other in (*derived, *owners.borrowers.get(node, ())) if other not in self.aliases]
+            self.aliases.update(dict.fromkeys(new))
+            nodes += dict.fromkeys(new)
+        self.endings = Endings()
+        self.settled: set[Handover | Operation] = set()
+        """The handovers and consumers at which the ownership ends."""
+
+    def plan(self) -> Endings:
+        owners, owner = self.owners, self.owner
+        uses: dict[Operation, None] = {}
+        for node in self.aliases:
+            uses.update(dict.fromkeys((*self.graph.users(node), *owners.waits.get(node, ()))))
+            if isinstance(node, Operation):
+                uses[node] = None
+        used = [op for op in uses if op in self.order.positions and op not in owners.ignored]
+        assert owner.block
+        self._in_region(owner.block, owner.defining_op, [*used, *self._last_barrier()])
+        for op in used:
+            if op not in self.settled and any((op, node) in owners.consumers for node in self._given_to(op)):
+                raise _Unfollowable(op)
+            for handover in self.handovers.at.get(op, ()):
+                for slot in self._slots(handover) if handover not in self.settled else ():
+                    for receiver in handover.receivers(slot):
+                        owners.lend(owner, receiver)
+        return self.endings
+
+    def _last_barrier(self) -> list[Operation]:
+        """Other threads may use a shared buffer up to there."""
+        maker = self.owner.defining_op
+        trace = self.order.trace(self.owner.block)
+        if maker is None or trace[-1].last is None:
+            return []
+        fence = self.owners.analyses.fences.above_free(self.owner, maker, self.order.positions[trace[-1].last])
+        return [self.order.ops[fence.position]] if fence and fence.position > self.order.positions[maker] else []
+
+    def _given_to(self, op: Operation) -> list[Node]:
+        return [node for node in map(self.graph.node, op.operands) if node in self.aliases]
+
+    def _slots(self, handover: Handover) -> list[int]:
+        return [slot for slot, value in enumerate(handover.values) if self.graph.node(value) in self.aliases]
+
+    def _exact_slot(self, handover: Handover) -> int | None:
+        """One that certainly is the buffer, and can own it."""
+        for slot, value in enumerate(handover.values):
+            if self.graph.node(value) is self.owner and all(_views_behind(value)) and self._can_own(handover, slot):
+                return slot
+        return None
+
+    def _can_own(self, handover: Handover, slot: int) -> bool:
+        return all(receiver in self.handovers.into for receiver in handover.receivers(slot))
+
+    # Liveness
+
+    def _in_region(self, first: Block, start: Operation | None, uses: list[Operation]) -> None:
+        """The ownership starts after an op of the block `first`, or with that block."""
+        inside: defaultdict[Operation, list[Operation]] = defaultdict(list)
+        for use in uses:
+            top = next((op for op in use.ancestors() if op.block and op.block.region is first.region), None)
+            if top is None:
+                raise _Unfollowable(use)
+            inside[top] += [use] if use is not top else []
+        last = {op.block: op for op in sorted(inside, key=self.order.positions.__getitem__)}
+        entered = [node.owner for node in self.aliases if isinstance(node, Value) and isinstance(node.owner, Block)]
+        live_in = self._live_in(first, [block for block in (*last, *entered) if block and block.region is first.region])
+        for block in (first, *live_in):
+            op = last.get(block)
+            if block is first and start and (op is None or op.order <= start.order):
+                op = None
+            if any(successor in live_in for successor in block.successors) or (op and op.next is None):
+                self._at_terminator(block, first, live_in)
+            elif op is None or not self._ends_in(op, inside[op]):
+                self.endings.frees.append(op or (start if block is first and start else block))
+
+    def _live_in(self, first: Block, blocks: list[Block]) -> dict[Block, None]:
+        found = dict.fromkeys(block for block in blocks if block is not first and block in self.order.starts)
+        pending = list(found)
+        for block in pending:
+            if block is block.region.blocks[0]:  # A borrower is in use where the owner is not in scope.
+                raise _Unfollowable(self.order.ops[self.order.starts[pending[0]]])
+            for before in self.owners.predecessors(block.region)[block]:
+                if before is not first and before not in found and before in self.order.starts:
+                    found[before] = None
+                    pending.append(before)
+        return found
+
+    # Endings
+
+    def _at_terminator(self, block: Block, first: Block, live_in: Collection[Block]) -> None:
+        op = block.last
+        assert op
+        if not self.handovers.at.get(op):
+            raise _Unfollowable(op)
+        for handover in self.handovers.at[op]:
+            target = op.successors[handover.way] if op.successors else None
+            slots = self._slots(handover)
+            if target in live_in or self._move(handover):
+                continue
+            if not slots:
+                self.endings.frees.append(handover)
+            elif not (target and target is not first and self.owners.dominators(block.region).dominates(first, target)):
+                self._contest(handover, slots)
+
+    def _move(self, handover: Handover) -> bool:
+        slot = self._exact_slot(handover)
+        if slot is not None:
+            self.endings.moves.append((handover, slot))
+            self._settle(handover, [slot])
+        return slot is not None
+
+    def _contest(self, handover: Handover, slots: list[int]) -> None:
+        values = [self.owner, *(handover.values[slot] for slot in slots)]
+        is_comparable = all(keeps_address(v) and self.graph.node(v) not in self.owners.displaced for v in values)
+        if not is_comparable or not all(self._can_own(handover, slot) for slot in slots):
+            raise _Unfollowable(handover.sender)
+        self.endings.contests[handover] = slots
+        self._settle(handover, slots)
+
+    def _settle(self, handover: Handover, heirs: list[int]) -> None:
+        """Whatever else may be the buffer borrows it from the new owner."""
+        self.settled.add(handover)
+        for edge in handover.edges:
+            for heir in heirs:
+                for slot in self._slots(handover):
+                    self.owners.lend(edge.receivers[heir], edge.receivers[slot])
+
+    def _ends_in(self, op: Operation, inner_uses: list[Operation]) -> bool:
+        """Tries to end the ownership in its last user, rather than after it."""
+        handovers, consumers = self.handovers.at.get(op, []), self.owners.consumers
+        if consumers.get((op, self.owner)) and not inner_uses:
+            self.settled.add(op)
+            return True
+        if op.implements(Selects) and handovers:
+            if any(self._slots(way) and self._exact_slot(way) is None for way in handovers):
+                return False
+            self.endings.frees += [way for way in handovers if not self._move(way)]
+            return True
+        if inner_uses and self._is_worth_entering(op, inner_uses):
+            for region in op.regions:
+                start, end = self._span(region)
+                uses = [use for use in inner_uses if start <= self.order.positions[use] < end]
+                if region.blocks:
+                    self._in_region(region.blocks[0], None, uses)
+                else:
+                    self.endings.frees.append(region)
+            return True
+        return not inner_uses and any(map(self._move, handovers))
+
+    def _is_worth_entering(self, op: Operation, uses: list[Operation]) -> bool:
+        """Then each arm of a branch is responsible for the buffer."""
+        flow = op.interface(RegionFlow)
+        if op not in self.owners.analyses.edges.exact_ops or not flow or flow.repetition is not Repetition.ONE_REGION:
+            return False
+        if any((use, self.owner) in self.owners.consumers for use in uses):
+            return True
+        leaving = [way for use in uses for way in self.handovers.at.get(use, ()) if self._slots(way)]
+        if leaving:
+            return all(self._exact_slot(way) is not None for way in leaving)
+        return any_between(self.graph.allocating, self.order.positions[op], self.order.ends[op])
+
+    def _span(self, region: Region) -> tuple[int, int]:
+        blocks = self.order.blocks(region)
+        last = blocks[-1].last if blocks else None
+        return (self.order.starts[blocks[0]], self.order.position_after(last)) if last else (0, 0)

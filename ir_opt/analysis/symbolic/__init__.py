@@ -1,0 +1,1 @@
+"""Runs a function on symbols, all its paths at once."""

@@ -1,0 +1,275 @@
+"""Evaluates the ops that have no regions: logic, comparisons, views, and short lists of flags and addresses.
+
+Model: each value is a `Symbol`. `reach` is the condition under which the current op runs, and each effect is recorded
+under it, so paths need no states of their own.
+Invariant: a result is exact, or it is unknown and `guesses` has grown.
+Not tried: arithmetic on unknown integers, beyond telling that the same op on the same operands gives the same result.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+
+from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition, Conditions
+from ir_opt.analysis.symbolic.values import Address, Buffer, Origin, Pointer, Symbol, Truth, Unknown
+from ir_opt.ir.effects import OpEffects
+from ir_opt.ir.interfaces.evaluation import Array, Evaluates, StaticValue, constant_of
+from ir_opt.ir.interfaces.scalars import Compares, Outcomes, SameAllocation, Selects, Subscripts, TakesAddress
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.types import I1, INDEX, MemRefType
+from ir_opt.ir.values import Value
+
+_MOST_CANDIDATES = 12
+_LONGEST_LIST = 64
+_THE_WORLD = frozenset(["memory, and code that we cannot see"])
+
+
+class Scalars:
+    def __init__(self, conditions: Conditions) -> None:
+        self.conditions = conditions
+        self.reach: Condition = TRUE
+        self.symbols: dict[Value, Symbol] = {}
+        self.buffers: list[Buffer] = []
+        self.context: object = None
+        """Changes in code that stands for several of its runs, where a list cannot be followed."""
+        self.guesses = 0
+        self.has_hidden_flags = False
+        """A flag or an address has gone where we cannot follow it, so any value from memory may be one."""
+        self._first_of: dict[Hashable, Symbol] = {}
+        self._computed: dict[Hashable, Unknown] = {}
+
+    # What subclasses decide
+
+    def may_be_same(self, a: Buffer, b: Buffer) -> Condition:
+        raise NotImplementedError
+
+    def lose(self, buffer: Buffer) -> None:
+        """Some value that may be it is no longer known to be."""
+
+    # Symbols
+
+    def of(self, value: Value) -> Symbol:
+        if value not in self.symbols:
+            constant = constant_of(value)
+            self.symbols[value] = (
+                self.unknown(value, frozenset([value])) if constant is None else known(constant, value)
+            )
+        return self.symbols[value]
+
+    def define(self, value: Value, symbol: Symbol) -> None:
+        self.symbols[value] = symbol
+
+    def unknown(self, value: Value, sources: frozenset[Hashable] | None) -> Symbol:
+        if value.type.may_refer_to_memory:
+            return self.new_buffer(value, Origin.UNKNOWN)
+        return Truth(self.conditions.atom(Atom((value, object()), sources))) if value.type == I1 else Unknown(sources)
+
+    def new_buffer(self, value: Value, origin: Origin) -> Pointer:
+        buffer = Buffer(value, origin, len(self.buffers), self.reach, context=self.context)
+        type = value.type
+        is_new = origin in (Origin.HEAP, Origin.STACK)
+        if is_new and isinstance(type, MemRefType) and _is_list(type) and type.element_type in (I1, INDEX):
+            count = type.element_count
+            buffer.elements = {} if count is not None and count <= _LONGEST_LIST else None
+        self.buffers.append(buffer)
+        return Pointer({buffer: TRUE})
+
+    def truth(self, value: Value) -> Condition:
+        symbol = self.of(value)
+        return symbol.condition if isinstance(symbol, Truth) else self.conditions.undecidable()
+
+    def pointer(self, value: Value) -> Pointer:
+        symbol = self.of(value)
+        return symbol if isinstance(symbol, Pointer) else self.new_buffer(value, Origin.UNKNOWN)
+
+    def choice(self, test: Condition, a: Symbol, b: Symbol) -> Symbol:
+        if test <= TRUE or a == b:
+            return a if test else b
+        match a, b:
+            case Truth(x), Truth(y):
+                return Truth(self.conditions.choice(test, x, y))
+            case Pointer(), Pointer():
+                return self._either_pointer(test, a, b)
+            case Address(x), Address(y):
+                return Address(self._either_pointer(test, x, y))
+        self.guesses += 1
+        self.give_away([a, b])
+        return Unknown(None)
+
+    def _either_pointer(self, test: Condition, a: Pointer, b: Pointer) -> Pointer:
+        self.stop_following([a, b])
+        choice, buffers = self.conditions.choice, {}
+        for buffer in {**a.buffers, **b.buffers}:
+            if is_it := choice(test, a.buffers.get(buffer, FALSE), b.buffers.get(buffer, FALSE)):
+                buffers[buffer] = is_it
+        if len(buffers) > _MOST_CANDIDATES:
+            self.guesses += 1
+            oldest = sorted(buffers, key=lambda buffer: buffer.number)[: -_MOST_CANDIDATES // 2]
+            (stand_in,) = self.new_buffer(oldest[0].value, Origin.UNKNOWN).buffers
+            buffers[stand_in] = self.conditions.any_of(buffers.pop(buffer) for buffer in oldest)
+            for buffer in oldest:
+                self.lose(buffer)
+        return Pointer(buffers, a.keeps_address and b.keeps_address, is_whole=False)
+
+    def are_same(self, a: Pointer, b: Pointer) -> Condition:
+        both = self.conditions.both
+        return self.conditions.any_of(
+            both(both(is_x, is_y), TRUE if x is y else self.may_be_same(x, y))
+            for x, is_x in a.buffers.items()
+            for y, is_y in b.buffers.items()
+        )
+
+    def is_followed_list(self, value: Value) -> bool:
+        symbol = self.of(value)
+        return isinstance(symbol, Pointer) and all(buffer.elements is not None for buffer in symbol.buffers)
+
+    def stop_following(self, symbols: Iterable[Symbol]) -> None:
+        for buffer in (buffer for symbol in symbols if isinstance(symbol, Pointer) for buffer in symbol.buffers):
+            if buffer.elements is not None:
+                elements, buffer.elements = buffer.elements, None
+                self.give_away(elements.values())
+
+    def give_away(self, symbols: Iterable[Symbol]) -> None:
+        for symbol in symbols:
+            self.has_hidden_flags |= isinstance(symbol, Truth | Address)
+            for buffer in symbol.pointer.buffers if isinstance(symbol, Address) else ():
+                self.lose(buffer)
+
+    # Ops
+
+    def evaluate(self, op: Operation, effects: OpEffects) -> bool:
+        """Defines the results of an op that computes, views, loads or stores, if that can be followed."""
+        operands = [self.of(value) for value in op.operands]
+        result: Symbol | None = None
+        if source := effects.viewed:
+            result = self._view(op, self.pointer(source))
+        elif op.implements(Selects) and isinstance(operands[0], Truth):
+            result = self.choice(operands[0].condition, operands[1], operands[2])
+        elif op.implements(TakesAddress):
+            pointer = self.pointer(op.operands[0])
+            result = Address(pointer) if pointer.keeps_address else None
+        elif subscripts := op.interface(Subscripts):
+            return self._access_list(op, subscripts)
+        elif op.results and not effects.accessed:
+            result = self._compute(op, operands)
+        if result is not None:
+            self.define(op.results[0], result)
+            for other in op.results[1:]:
+                self.define(other, Unknown(frozenset([op.operands[0]])))
+        return result is not None
+
+    def guess(self, op: Operation, results: Sequence[Value]) -> None:
+        """For an op that cannot be followed."""
+        self.guesses += 1
+        operands = [self.of(value) for value in op.operands]
+        self.stop_following(operands)
+        self.give_away(symbol for symbol in operands if not results or isinstance(symbol, Address))
+        is_tied = self.has_hidden_flags or op.regions or any(isinstance(symbol, Truth) for symbol in operands)
+        is_tied = is_tied or (len(results) > 1 and any(value.type.may_refer_to_memory for value in results))
+        sources = (
+            None if is_tied else sources_of([Unknown(_THE_WORLD), *(s for s in operands if isinstance(s, Unknown))])
+        )
+        for value in results:
+            self.define(value, self.unknown(value, sources))
+
+    def _view(self, op: Operation, source: Pointer) -> Pointer:
+        same, type = op.interface(SameAllocation), op.results[0].type
+        keeps_address = source.keeps_address and same is not None and same.keeps_address
+        is_whole = keeps_address and source.is_whole and isinstance(type, MemRefType) and _is_list(type)
+        if not is_whole:
+            self.stop_following([source])
+        return Pointer(source.buffers, keeps_address, is_whole)
+
+    def _access_list(self, op: Operation, subscripts: Subscripts) -> bool:
+        element = subscripts.element(op)
+        if element is None or element.map or len(element.indices) != 1:
+            return False
+        pointer, index = self.pointer(element.buffer), self.of(element.indices[0])
+        buffer = next(iter(pointer.buffers), None)
+        if not buffer or buffer.elements is None or buffer.context is not self.context or not isinstance(index, int):
+            return False
+        old = buffer.elements.get(index)
+        if element.stored is None:
+            if old is not None:
+                self.define(op.results[0], old)
+            return old is not None
+        new = self.of(element.stored)
+        # On the other paths there is no such list, or nothing may be read from this element.
+        is_all = old is None or not self.conditions.without(buffer.exists, self.reach)
+        buffer.elements[index] = new if is_all or old is None else self.choice(self.reach, new, old)
+        return True
+
+    def _compute(self, op: Operation, operands: list[Symbol]) -> Symbol | None:
+        result, evaluates = op.results[0], op.interface(Evaluates)
+        if result.type.may_refer_to_memory or len(op.results) > 1:
+            return None
+        if evaluates:
+            static = [_static(symbol) for symbol in operands]
+            if None not in static and (found := evaluates.results(op, static)) and isinstance(found[0], int):
+                return known(found[0], result)
+            inputs = [symbol.condition for symbol in operands if isinstance(symbol, Truth)]
+            if result.type == I1 and operands and len(inputs) == len(operands):
+                return Truth(self._truth_table(op, evaluates, inputs, []))
+        if (compares := op.interface(Compares)) and result.type == I1:
+            return Truth(self.compare(compares.outcomes(op), *operands))
+        if not all(isinstance(symbol, int | Unknown) for symbol in operands):
+            return None
+        key = op.name, str(dict(op.attributes)), op.is_opaque and op, result.type, *operands
+        computed = self._computed.setdefault(key, Unknown(sources_of(operands) if op.operands else _THE_WORLD))
+        return Truth(self.conditions.atom(Atom(computed, computed.sources))) if result.type == I1 else computed
+
+    def _truth_table(self, op: Operation, evaluates: Evaluates, inputs: list[Condition], bits: list[int]) -> Condition:
+        if len(bits) == len(inputs):
+            found = evaluates.results(op, bits)
+            return (TRUE if found[0] else FALSE) if found else self.conditions.undecidable()
+        high, low = (self._truth_table(op, evaluates, inputs, [*bits, bit]) for bit in (1, 0))
+        return self.conditions.choice(inputs[len(bits)], high, low)
+
+    def compare(self, outcomes: Outcomes, a: Symbol, b: Symbol) -> Condition:
+        conditions = self.conditions
+        if isinstance(a, Address) and isinstance(b, Address) and outcomes.is_equality:
+            return conditions.choice(self.are_same(a.pointer, b.pointer), outcomes.if_equal, outcomes.if_less)
+        if not (isinstance(a, int | Unknown) and isinstance(b, int | Unknown)):
+            self.guesses += 1
+            return conditions.undecidable()
+        if a == b:
+            return int(outcomes.if_equal)
+        pair, sources = frozenset([a, b]), sources_of([a, b])
+        # Whichever order of the two is met first names the atom.
+        is_less = conditions.atom(Atom((pair, outcomes.is_signed), sources, pair))
+        is_swapped = self._first_of.setdefault(pair, a) != a
+        less, greater = (
+            (outcomes.if_greater, outcomes.if_less) if is_swapped else (outcomes.if_less, outcomes.if_greater)
+        )
+        is_equal = conditions.atom(Atom(pair, sources, pair))
+        return conditions.choice(is_equal, outcomes.if_equal, conditions.choice(is_less, less, greater))
+
+
+def known(integer: int, value: Value) -> Symbol:
+    return Truth(integer) if value.type == I1 else integer
+
+
+def _is_list(type: MemRefType) -> bool:
+    return type.rank == 1 and type.layout is None
+
+
+def _static(symbol: Symbol) -> StaticValue:
+    if isinstance(symbol, Truth):
+        return symbol.condition if symbol.condition <= TRUE else None
+    if isinstance(symbol, Pointer) and symbol.is_whole:
+        buffer = next(iter(symbol.buffers))
+        type = buffer.value.type
+        return (
+            Array(type.shape) if buffer.elements is not None and isinstance(type, MemRefType) and type.shape else None
+        )
+    return symbol if isinstance(symbol, int) else None
+
+
+def sources_of(symbols: Iterable[Symbol]) -> frozenset[Hashable] | None:
+    found: frozenset[Hashable] = frozenset()
+    for symbol in symbols:
+        if isinstance(symbol, Unknown) and (
+            symbol.sources is None or len(found := found | symbol.sources) > _MOST_CANDIDATES
+        ):
+            return None
+    return found

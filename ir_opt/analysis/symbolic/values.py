@@ -1,0 +1,68 @@
+"""What a value is, on all paths at once."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ir_opt.analysis.symbolic.conditions import FALSE, Condition
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.values import Value
+
+
+class Origin(Enum):
+    HEAP = auto()
+    STACK = auto()
+    GLOBAL = auto()
+    ARGUMENT = auto()
+    UNKNOWN = auto()
+    """It may be any other buffer, under another name."""
+
+
+@dataclass(eq=False, slots=True)
+class Buffer:
+    """One run of an allocation, or a buffer that comes from elsewhere."""
+
+    value: Value
+    """Its first name in the function that is analysed."""
+    origin: Origin
+    number: int
+    """Buffers are numbered as they are met."""
+    exists: Condition
+    is_freed: Condition = FALSE
+    frees: list[tuple[Operation, Condition]] = field(default_factory=list)
+    elements: dict[int, Symbol] | None = None
+    """For a short list of integers, while each access to it can be followed."""
+    context: object = None
+    """The run of a loop's body, or of a call, that made it."""
+
+
+@dataclass(eq=False, frozen=True, slots=True)
+class Unknown:
+    """An integer that is equal to itself."""
+
+    sources: frozenset[Hashable] | None
+    """As for an `Atom`."""
+
+
+class Truth(NamedTuple):
+    condition: Condition
+
+
+class Pointer(NamedTuple):
+    """A memref."""
+
+    buffers: Mapping[Buffer, Condition]
+    """Where each is the one. At most one condition holds."""
+    keeps_address: bool = True
+    is_whole: bool = True
+    """It has the elements of its buffer at the same subscripts."""
+
+
+class Address(NamedTuple):
+    pointer: Pointer
+
+
+Symbol = int | Unknown | Truth | Pointer | Address

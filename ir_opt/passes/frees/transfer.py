@@ -1,0 +1,194 @@
+"""Carries out a plan of ownership: adds the frees, and the flags of the owners that own only on some paths."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+
+from ir_opt.analysis.flow.graphs import spread
+from ir_opt.analysis.flow.order import start_of
+from ir_opt.analysis.lifetime.handovers import Handover, Slot
+from ir_opt.analysis.lifetime.owners import Owners, Point
+from ir_opt.ir.blocks import Block, Region
+from ir_opt.ir.builder import InsertionPoint, inherit_origin
+from ir_opt.ir.effects import effects_of
+from ir_opt.ir.interfaces import Allocation
+from ir_opt.ir.interfaces.scalars import Selects
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.rewiring import append_operand, append_receiver
+from ir_opt.ir.types import I1
+from ir_opt.ir.values import Value
+from ir_opt.passes.base import PassContext
+from ir_opt.rewrite.maker import Flag, Maker, split_edge
+
+AtReturn = Callable[[Operation, int, Flag], None]
+"""Is told, for each result, whether the function owns it there."""
+
+
+def heirs_of(owners: Owners) -> dict[Value, list[Value]]:
+    """For each owner, those that its buffer may go to."""
+    return {
+        owner: [to for handover, slot in endings.slots for to in handover.receivers(slot)]
+        for owner, endings in owners.endings.items()
+    }
+
+
+class Transfer:
+    def __init__(self, owners: Owners, sources: Mapping[Value, Allocation], context: PassContext) -> None:
+        self.context, self.handovers, self.positions = context, owners.handovers, owners.order.positions
+        self.made_by = spread(((source, source) for source in sources), heirs_of(owners))
+        self.sources = sources
+        self.endings = {owner: owners.endings[owner] for owner in sorted(self.made_by, key=owners.order.defined_at)}
+        self.movers = {slot: owner for owner, endings in self.endings.items() for slot in endings.moves}
+        self.contestants: defaultdict[Handover, list[Value]] = defaultdict(list)
+        for owner, endings in self.endings.items():
+            for handover in endings.contests:
+                self.contestants[handover].append(owner)
+        self.contested = {slot for endings in self.endings.values() for slot in endings.slots[len(endings.moves) :]}
+        parts = [slot for slot in (*self.movers, *self.contested) if _is_part(slot[0].values[slot[1]])]
+        self.parts = spread(((to, None) for way, slot in parts for to in way.receivers(slot)), heirs_of(owners))
+        """The owners that may be a view of only a part."""
+        self.flags: dict[Value, Flag] = dict.fromkeys(sources, True)
+        self.flag_slots: defaultdict[Handover, list[int]] = defaultdict(list)
+        """The slots whose flags each handover sends too, in order."""
+        self._senders: dict[Handover, Operation] = {}
+        self._passed = {
+            way: op.successors[way.way].arguments
+            for op, ways in self.handovers.at.items()
+            for way in ways
+            if op.successors
+        }
+        """What each jump's target took before it had flags."""
+        self._is_only_way_in = {
+            way: len(owners.predecessors(op.successors[way.way].region)[op.successors[way.way]]) == 1
+            for op, ways in self.handovers.at.items()
+            for way in ways
+            if op.successors
+        }
+
+    def carry_out(self, at_return: AtReturn) -> None:
+        self._add_flags(self._settle_flags())
+        for handover in sorted(self.handovers, key=lambda way: self.positions.get(way.sender, -1)):
+            self._hand_over(handover, at_return)
+        for owner, endings in self.endings.items():
+            for point in endings.frees if self.flags.get(owner) else ():
+                self._free_at(point, owner)
+
+    # Flags
+
+    def _settle_flags(self) -> list[Value]:
+        """Finds the owners that always own, and returns those that only sometimes do."""
+        possible: defaultdict[Value, set[bool]] = defaultdict(set, {source: {True} for source in self.sources})
+        pending = dict.fromkeys(reversed([owner for owner in self.endings if owner not in self.sources]))
+        while pending:
+            owner, _ = pending.popitem()
+            found = set()
+            for slot in filter(lambda slot: self._may_run(slot, owner), self.handovers.into[owner]):
+                found |= possible[self.movers[slot]] if slot in self.movers else {False}
+                found |= {True} if slot in self.contested else set()
+            if found != possible[owner]:
+                possible[owner] = found
+                pending.update({to: None for way, slot in self.endings[owner].slots for to in way.receivers(slot)})
+        self.flags.update({owner: True in found for owner, found in possible.items() if len(found) < 2})
+        return [owner for owner in self.endings if len(possible[owner]) == 2]
+
+    def _may_run(self, slot: Slot, receiver: Value) -> bool:
+        handover, number = slot
+        edges = (edge for edge in handover.edges if edge.receivers[number] is receiver)
+        return handover.sender in self.positions and not all(edge.is_never_taken for edge in edges)
+
+    def _add_flags(self, owners: list[Value]) -> None:
+        """A loop's argument and its result are set from the same operands, so both get one if either needs it."""
+        for first in owners:
+            if first in self.flags or ((op := first.defining_op) and op.implements(Selects)):
+                continue
+            receivers, slots = [first], dict[Slot, None]()
+            for receiver in receivers:
+                slots.update(dict.fromkeys(self.handovers.into[receiver]))
+                tied = (to for way, slot in self.handovers.into[receiver] for to in way.receivers(slot))
+                receivers += [to for to in dict.fromkeys(tied) if to not in receivers]
+            for receiver in receivers:
+                flag = append_receiver(receiver.owner, I1)
+                flag.name = flag.name or ("%owned" if isinstance(receiver.owner, Block) else None)
+                self.flags.setdefault(receiver, flag)
+            for handover, slot in slots:
+                self.flag_slots[handover].append(slot)
+            self.context.statistics["ownership flags added"] += 1
+
+    def _hand_over(self, handover: Handover, at_return: AtReturn) -> None:
+        op = handover.sender
+        if op.implements(Selects):
+            if op.result in self.endings and op.result not in self.flags:
+                choices = (self._moved((way, 0)) for way in self.handovers.at[op])
+                self.flags[op.result] = Maker.before(op).choice(op.operands[0], *choices)
+            return
+        flags = [self._moved((handover, slot)) for slot in range(len(handover.values))]
+        losers: list[tuple[Value, Flag]] = []
+        for owner in self.contestants.get(handover, ()):
+            maker, is_owned = Maker.before(self._sender(handover)), self.flags.get(owner, False)
+            address = maker.address(owner) if is_owned else None
+            for slot in self.endings[owner].contests[handover] if address else ():
+                is_same = maker.are_equal(address or owner, maker.address(handover.values[slot]))
+                flags[slot] = maker.either(flags[slot], maker.both(is_owned, is_same))
+                is_owned = maker.both(is_owned, maker.negation(is_same))
+            losers.append((owner, is_owned))
+        for owner, is_owned in losers:
+            self._free(Maker.before(self._sender(handover)), owner, is_owned)
+        for slot in self.flag_slots.get(handover, ()):
+            sender = self._sender(handover)
+            append_operand(sender, Maker.before(sender).value(flags[slot]))
+        for slot, flag in enumerate(flags) if handover.is_return else ():
+            at_return(op, slot, flag)
+
+    def _moved(self, slot: Slot) -> Flag:
+        return self.flags.get(self.movers[slot], False) if slot in self.movers else False
+
+    def _sender(self, handover: Handover) -> Operation:
+        """An op that takes this way alone, and whose operands end in the values."""
+        op = handover.sender
+        if handover not in self._senders:
+            is_plain = len(op.successors) < 2 and (not op.successors or list(handover.values) == op.operands)
+            self._senders[handover] = op if is_plain else split_edge(op, handover.way, self._passed[handover])
+        return self._senders[handover]
+
+    # Frees
+
+    def _free_at(self, point: Point, owner: Value) -> None:
+        is_owned, origin = self.flags[owner], self.made_by[owner].defining_op
+        assert origin
+        if isinstance(point, Handover) and point.sender.implements(Selects):
+            maker, condition = Maker(InsertionPoint.after(point.sender), origin), point.sender.operands[0]
+            is_owned = maker.both(is_owned, maker.negation(condition) if point.way else condition)
+        else:
+            maker = Maker(self._insertion_point(point), origin)
+        self._free(maker, owner, is_owned)
+
+    def _insertion_point(self, point: Point) -> InsertionPoint:
+        if isinstance(point, Handover):
+            if point in self._senders or not self._is_only_way_in.get(point):
+                return InsertionPoint(self._sender(point))
+            point = point.sender.successors[point.way]
+        if isinstance(point, Region):
+            if not point.blocks:
+                last = point.owner.regions[0].blocks[0].last
+                assert last
+                last.clone(InsertionPoint(point.blocks.append()))
+            point = point.blocks[0]
+        point = start_of(point) if isinstance(point, Block) else point
+        return InsertionPoint.at_block_begin(point) if isinstance(point, Block) else InsertionPoint.after(point)
+
+    def _free(self, maker: Maker, owner: Value, is_owned: Flag) -> None:
+        if is_owned:
+            source, maker = self.made_by[owner], maker.only_if(is_owned)
+            free = self.sources[source].build_free(maker.base_of(owner) if owner in self.parts else owner)
+            assert free and source.defining_op
+            maker.point.insert(inherit_origin(free, source.defining_op))
+            self.context.statistics["frees inserted"] += 1
+
+
+def _is_part(value: Value) -> bool:
+    while (op := value.defining_op) and (effects := effects_of(op)) and effects.viewed and value is op.results[0]:
+        if not effects.is_whole_view:
+            return True
+        value = effects.viewed
+    return False

@@ -1,0 +1,135 @@
+"""Makes the few upstream ops that passes add to a program, so that no pass spells an op's name."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ir_opt.ir.attributes import Attribute, IntegerAttr, StridedLayoutAttr
+from ir_opt.ir.blocks import Block, Region
+from ir_opt.ir.builder import InsertionPoint, add_regions, build, inherit_origin
+from ir_opt.ir.interfaces import Allocation
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.types import I1, INDEX, MemRefType, Type
+from ir_opt.ir.values import Value
+
+Flag = bool | Value
+"""A truth value, which needs no op while it is known."""
+
+HEAP = Allocation(free="memref.dealloc")
+"""What a function's result is freed with, unless its allocation says otherwise."""
+
+
+class Maker:
+    """New ops go to `point`, and take the location of `origin`."""
+
+    def __init__(self, point: InsertionPoint, origin: Operation) -> None:
+        self.point = point
+        self.origin = origin
+
+    @staticmethod
+    def before(op: Operation) -> Maker:
+        return Maker(InsertionPoint(op), op)
+
+    def op(
+        self,
+        name: str,
+        operands: Sequence[Value] = (),
+        results: Sequence[Type] = (),
+        attributes: Mapping[str, Attribute] | None = None,
+        regions: int = 0,
+    ) -> Operation:
+        op = inherit_origin(build(name, operands, results, attributes), self.origin)
+        add_regions(op, [Region() for _ in range(regions)])
+        return self.point.insert(op)
+
+    def inside(self, block: Block) -> Maker:
+        return Maker(InsertionPoint(block), self.origin)
+
+    # Truth values
+
+    def value(self, flag: Flag) -> Value:
+        if isinstance(flag, Value):
+            return flag
+        constant = self.op("arith.constant", [], [I1], {"value": IntegerAttr(flag, I1)}).result
+        constant.name = f"%{str(flag).lower()}"
+        return constant
+
+    def negation(self, flag: Flag) -> Flag:
+        return not flag if isinstance(flag, bool) else self.op("arith.xori", [flag, self.value(True)], [I1]).result
+
+    def both(self, a: Flag, b: Flag) -> Flag:
+        if isinstance(a, bool) or isinstance(b, bool):
+            return (a and b) if isinstance(a, bool) else (b and a)
+        return a if a is b else self.op("arith.andi", [a, b], [I1]).result
+
+    def either(self, a: Flag, b: Flag) -> Flag:
+        if isinstance(a, bool) or isinstance(b, bool):
+            return (a or b) if isinstance(a, bool) else (b or a)
+        return a if a is b else self.op("arith.ori", [a, b], [I1]).result
+
+    def choice(self, condition: Flag, if_true: Flag, if_false: Flag) -> Flag:
+        if isinstance(condition, bool) or if_true is if_false:
+            return if_true if condition else if_false
+        if isinstance(if_false, bool):
+            return self.either(self.negation(condition), if_true) if if_false else self.both(condition, if_true)
+        if isinstance(if_true, bool):
+            return self.either(condition, if_false) if if_true else self.both(self.negation(condition), if_false)
+        return self.op("arith.select", [condition, if_true, if_false], [I1]).result
+
+    # Buffers
+
+    def address(self, buffer: Value) -> Value:
+        return self.op("memref.extract_aligned_pointer_as_index", [buffer], [INDEX]).result
+
+    def are_equal(self, a: Value, b: Value) -> Value:
+        return self.op("arith.cmpi", [a, b], [I1], {"predicate": IntegerAttr(0)}).result
+
+    def base_of(self, view: Value) -> Value:
+        """The whole allocation, which is what a free must be given."""
+        type = view.type
+        if not isinstance(type, MemRefType) or type.rank is None:
+            return view
+        base = MemRefType((), type.element_type, None, type.memory_space)
+        return self.op("memref.extract_strided_metadata", [view], [base, *[INDEX] * (1 + 2 * type.rank)]).results[0]
+
+    def copy_unless(self, is_owned: Flag, buffer: Value) -> Value:
+        if isinstance(is_owned, bool):
+            return buffer if is_owned else self.op("bufferization.clone", [buffer], [buffer.type]).result
+        branch = self.op("scf.if", [is_owned], [buffer.type], regions=2)
+        for region, is_taken in zip(branch.regions, (True, False), strict=True):
+            arm = self.inside(region.blocks.append())
+            arm.op("scf.yield", [arm.copy_unless(is_taken, buffer)])
+        return branch.result
+
+    # Control
+
+    def only_if(self, condition: Value | bool) -> Maker:
+        """For ops that must run only under a condition, which is not known to be false."""
+        if isinstance(condition, bool):
+            return self
+        body = self.op("scf.if", [condition], regions=2).regions[0].blocks.append()
+        return Maker(InsertionPoint(self.inside(body).op("scf.yield")), self.origin)
+
+
+def can_copy(type: Type) -> bool:
+    """Whether a new buffer can have this type."""
+    if not isinstance(type, MemRefType) or type.layout is None:
+        return isinstance(type, MemRefType)
+    layout = type.layout
+    return (
+        isinstance(layout, StridedLayoutAttr)
+        and not layout.offset
+        and set(layout.strides[:-1]) <= {None}
+        and layout.strides[-1:] in ((), (1,), (None,))
+    )
+
+
+def split_edge(jump: Operation, number: int, passed: Sequence[Value]) -> Operation:
+    """Puts a block on the way to one successor, and returns the new jump at its end."""
+    assert jump.block
+    target = jump.successors[number]
+    block = jump.block.create_after(*(value.type for value in passed))
+    onward = Maker(InsertionPoint(block), jump).op("cf.br", block.arguments)
+    onward.successors = (target,)
+    jump.successors = (*jump.successors[:number], block, *jump.successors[number + 1 :])
+    return onward
