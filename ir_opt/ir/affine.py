@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ir_opt.ir.attributes import Attribute
@@ -40,6 +40,26 @@ class AffineExpr(NamedTuple):
             case (int(value),):
                 return value
         return None
+
+    @property
+    def linear(self) -> tuple[int, dict[str, int]] | None:
+        """A constant, and the coefficient of each dimension and symbol by name, if that is all there is to it."""
+        stack: list[tuple[int, dict[str, int]]] = []
+        for item in self.postfix:
+            if isinstance(item, int) or item not in _OPERATORS:
+                stack.append((item, {}) if isinstance(item, int) else (0, {item: 1}))
+                continue
+            (b, right), (a, left) = stack.pop(), stack.pop()
+            if item in ("+", "-"):
+                terms = {name: _OPERATORS[item](left.get(name, 0), right.get(name, 0)) for name in left | right}
+            elif item == "*" and not (left and right):
+                terms = {name: factor * (a if right else b) for name, factor in (left | right).items()}
+            elif left or right or not b:
+                return None
+            else:
+                terms = {}
+            stack.append((_OPERATORS[item](a, b), {name: factor for name, factor in terms.items() if factor}))
+        return stack[0]
 
     def written_with(self, dimensions: Sequence[str], symbols: Sequence[str]) -> str:
         return _VARIABLE.sub(lambda m: (dimensions if m[1] == "d" else symbols)[int(m[2])], self.text)
@@ -77,6 +97,18 @@ class AffineExpr(NamedTuple):
 
 def affine_atom(atom: int | str) -> AffineExpr:
     return AffineExpr(str(atom), (atom,))
+
+
+def linear_expression(constant: int, factors: Mapping[int, int]) -> AffineExpr:
+    """From the coefficient of each dimension."""
+    terms = [
+        AffineExpr(f"d{n} * {factor}", (f"d{n}", factor, "*")) if factor != 1 else affine_atom(f"d{n}")
+        for n, factor in sorted(factors.items())
+    ]
+    first, *others = [*terms, affine_atom(constant)] if constant or not terms else terms
+    for term in others:
+        first = AffineExpr(f"{first.text} + {term.text}", (*first.postfix, *term.postfix, "+"))
+    return first
 
 
 class AffineAttr(Attribute):

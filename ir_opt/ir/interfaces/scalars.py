@@ -51,6 +51,10 @@ class Element(NamedTuple):
     map: AffineMapAttr | None = None
     """From the indices to the subscripts. None for the identity."""
     stored: Value | None = None
+    lanes: Sequence[int] = ()
+    """For a vector, how many elements it has along each of the buffer's last dimensions. All are in bounds."""
+    takes_any_layout: bool = True
+    """The buffer may be replaced by a strided view."""
 
 
 class Subscripts(NamedTuple):
