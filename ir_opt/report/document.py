@@ -54,6 +54,7 @@ def _buffer(buffer: Buffer) -> _Object:
         "start": buffer.origin.position,
         "end": buffer.end,
         "count_at_peak": buffer.count_at_peak,
+        "is_never_freed": buffer.is_never_freed,
         "location": _location(buffer.origin.location),
     }
 

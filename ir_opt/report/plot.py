@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ir_opt.report.comparison import Comparison, Side
-from ir_opt.report.wording import bound_text, shortened, title, unit_for
+from ir_opt.report.wording import LARGEST_NEED, bound_text, shortened, title, unit_for
 
 _MOST_PANELS = 6
 _MOST_POINTS = 4000
@@ -62,7 +62,7 @@ def _draw_panel(axes: Axes, name: str, sides: Sequence[Side]) -> None:
     for side in sides:
         _draw_side(axes, side, scale, is_alone=len(sides) == 1, is_far_below=side.profile.peak * 1.12 < highest)
     last = sides[-1].profile
-    label = f"floor: {bound_text(last.floor, last)}"
+    label = f"{LARGEST_NEED}: {bound_text(last.floor, last)}"
     axes.axhline(last.floor / scale, color=_GREY, linestyle=(0, (4, 3)), linewidth=1, label=label)
     if unknown := sum(buffer.size is None for buffer in last.buffers):
         remark = f"Not drawn: {unknown} of unknown size (see --arg-shapes)"

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ir_opt.analysis.peak.ledger import Kind
 from ir_opt.analysis.peak.profile import Buffer, Frame, Place, SpaceProfile
 from ir_opt.report.comparison import Comparison, Side
-from ir_opt.report.wording import bound_text, plain, shortened, size_text, title
+from ir_opt.report.wording import LARGEST_NEED, bound_text, plain, shortened, size_text, title
 
 _MOST_ROWS = 8
 _MOST_FRAMES = 2
@@ -36,7 +36,7 @@ def _section(sides: Sequence[Side]) -> Iterator[str]:
     profiles = [side.profile for side in sides]
     rows = [
         ["peak", *(bound_text(profile.peak, profile) for profile in profiles), _change(profiles)],
-        ["floor", *(bound_text(profile.floor, profile) for profile in profiles), _op(profiles[-1].floor_place)],
+        [LARGEST_NEED, *(bound_text(profile.floor, profile) for profile in profiles), _op(profiles[-1].floor_place)],
         ["allocations", *(str(profile.allocations) for profile in profiles), ""],
     ]
     header = [["", *(side.label for side in sides), ""]] if len(sides) > 1 else []
@@ -47,6 +47,11 @@ def _section(sides: Sequence[Side]) -> Iterator[str]:
             yield f"Alive at the peak{f' {label} the passes' if header else ''}, in {_op(profile.peak_place)}:"
             alive = [buffer for buffer in profile.buffers if buffer.count_at_peak]
             yield from _buffers(sorted(alive, key=lambda buffer: -(buffer.size or 0) * buffer.count_at_peak))
+    label, _, profile = sides[-1]
+    if never_freed := [buffer._replace(count_at_peak=1) for buffer in profile.buffers if buffer.is_never_freed]:
+        yield ""
+        yield f"Never freed{f' {label} the passes' if header else ''} (see --insert-deallocations):"
+        yield from _buffers(sorted(never_freed, key=lambda buffer: -(buffer.size or 0)))
     # What stands in the way of an exact figure is mostly the same on both sides.
     label, _, profile = next((side for side in reversed(sides) if side.profile.is_lower_bound), sides[0])
     yield from _caveats(profile, f" {label} the passes" if header else "")

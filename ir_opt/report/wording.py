@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ir_opt.analysis.peak.profile import SpaceProfile
 
+LARGEST_NEED = "largest op's need"
 _UNITS = "B KiB MiB GiB TiB PiB EiB".split()
 
 

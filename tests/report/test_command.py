@@ -33,6 +33,7 @@ def test_json(ir_opt_command, mlir, tmp_path):
     a = {"name": "%a", "type": "memref<100xi8>", "bytes": 100, "start": 0, "end": 2, "location": first["location"]}
     b = {"name": "%b", "type": "memref<50xi8>", "bytes": 50, "start": 3, "end": 5}
     b["location"] = [{"file": "model.py", "line": 7, "column": 3}]
+    freed = {"kind": "heap", "is_never_freed": False}
     assert space["after"] == {
         "peak_bytes": 100,
         "is_lower_bound": False,
@@ -41,7 +42,7 @@ def test_json(ir_opt_command, mlir, tmp_path):
         "floor_op": first,
         "allocation_count": 2,
         "op_count": 7,
-        "buffers": [a | {"kind": "heap", "count_at_peak": 1}, b | {"kind": "heap", "count_at_peak": 0}],
+        "buffers": [a | freed | {"count_at_peak": 1}, b | freed | {"count_at_peak": 0}],
         "caveats": [],
         "timeline": [[0, 100], [3, 50], [6, 0]],
     }
@@ -67,7 +68,7 @@ def test_names_stay_text(ir_opt_command, mlir, tmp_path):
     assert run.stderr.replace("\n", "").isprintable()
     assert r"\x1b[31m\n\udcff.py:1:1" in run.stderr
     texts = {element.text for element in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")}
-    assert {r"@$x^{$<b>&\x1b[2J", "before: peak 150 B", "after: peak 100 B"} <= texts
+    assert {r"@$x^{$<b>&\x1b[2J", "before: peak 150 B", "after: peak 100 B", "largest op's need: 100 B"} <= texts
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,21 @@ STILL_ALIVE = {
         %a = new %c10  %b = new %c100
         %s = arith.select %c, %a, %b : B?
         %own = bufferization.dealloc (%a, %b : B?, B?) if (%true, %true) retain (%s : B?)"""),
+    "the flag of a retained buffer that is another": (10, """
+        %a = new 100  %b = new 10
+        %own:2 = bufferization.dealloc (%a : B100) if (%true) retain (%b, %a : B10, B100)
+        scf.if %own#0 { free %b 10 }
+        scf.if %own#1 { free %a 100 }"""),
+    "the flag of a retained buffer that was not owned": (10, """
+        %a = new 10
+        %own = bufferization.dealloc (%a, %arg : B10, B?) if (%false, %c) retain (%a : B10)
+        %flag = arith.ori %own, %false : i1
+        bufferization.dealloc (%a : B10) if (%flag)"""),
+    "the flag of a retained buffer that may be the freed one": (0, """
+        %a = new 10
+        %r = scf.execute_region -> B10 { scf.yield %a : B10 }
+        %own = bufferization.dealloc (%a : B10) if (%true) retain (%r : B10)
+        scf.if %own { free %r 10 }"""),
     "a clone": (10, "%a = new 10  %b = bufferization.clone %a : B10 to B10  free %a 10"),
     "a graph with its blocks out of order": (10, """
         cf.cond_br %c, ^left, ^right
@@ -115,6 +130,17 @@ PEAKS = {
         ^head(%x: B?): cf.cond_br %c, ^body, ^end
         ^body: %a = new %c100  free %x ?  cf.br ^head(%a : B?)
         ^end: free %x ?  %later = new 150"""),
+    "a loop entered from the side": (100, """
+        cf.cond_br %false, ^first, ^second
+        ^first: %a = new 100  free %a 100  cf.cond_br %c, ^second, ^end
+        ^second: %b = new 10  free %b 10  cf.cond_br %c, ^first, ^end
+        ^end:"""),
+    "a side entry brings a buffer to the whole loop": (110, """
+        cf.cond_br %d, ^first, ^side
+        ^first: %a = new 100  free %a 100  cf.cond_br %c, ^second, ^end
+        ^side: %b = new 10  cf.br ^second
+        ^second: cf.cond_br %c, ^first, ^end
+        ^end:"""),
     "the last turn of a leaking loop": (150, """
         scf.for %i = %c0 to %c5 step %c1 { %a = new 10  %t = new 100  free %t 100 }"""),
     "a strided buffer": (4 * 28, "%a = memref.alloc() : memref<3x4xf32, strided<[10, 1], offset: 4>>"),
@@ -157,6 +183,18 @@ def test_a_leak_in_a_loop_of_unknown_length_makes_a_lower_bound(measure, name):
     assert [reason for _, reason in found.caveats] == ["each turn of this loop leaves 10 bytes allocated"]
 
 
+@pytest.mark.parametrize("condition", ["%true", "%false", "%d"])
+@pytest.mark.parametrize("is_reversed", [False, True])
+def test_a_leak_is_seen_from_each_entry_of_an_irreducible_loop(measure, condition, is_reversed):
+    blocks = [
+        "^test(%x: B?): cf.cond_br %c, ^body(%x : B?), ^end",
+        "^body(%y: B?): %a = new %c10  cf.cond_br %c, ^test(%a : B?), ^end",
+    ]
+    entry = f"cf.cond_br {condition}, ^test(%arg : B?), ^body(%arg : B?)"
+    found = measure("\n".join([entry, *(reversed(blocks) if is_reversed else blocks), "^end:"]))
+    assert found.is_lower_bound and found.peak >= 10
+
+
 def test_intervals(measure):
     found = measure("""
         %a = new 10
@@ -182,6 +220,33 @@ def test_a_loop_is_one_op_for_the_floor(measure):
         %idle = new 15  %a = new 10  %b = new 10
         affine.for %i = 0 to 10 { %x = affine.load %a[%i] : B10  affine.store %x, %b[%i] : B10 }""")
     assert (found.floor, found.floor_place.op) == (20, "affine.for")
+
+
+MOVE = "affine.for %j = 0 to 10 {{ %x = affine.load {0}[%j] : B10  affine.store %x, {1}[%j] : B10 }}\n"
+GATHER = """
+linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%b : B10) {
+^bb0(%old: i8):
+  %x = memref.load %a[%c0] : B10
+  linalg.yield %x : i8
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("floor", "op", "body"),
+    [
+        (20, "memref.copy", "memref.copy %a, %b : B10 to B10  memref.copy %b, %e : B10 to B10"),
+        (20, "memref.copy", "scf.if %c { memref.copy %a, %b : B10 to B10 }  memref.store %v, %e[%i] : B10"),
+        (10, "memref.alloc", "linalg.fill ins(%v : i8) outs(%a : B10)  linalg.fill ins(%v : i8) outs(%b : B10)"),
+        (20, "linalg.generic", GATHER + "memref.store %v, %e[%i] : B10"),
+        (20, "affine.for", MOVE.format("%a", "%b") + MOVE.format("%b", "%e")),
+        (30, "scf.for", "memref.store %v, %e[%i] : B10\n" + MOVE.format("%a", "%b")),
+    ],
+)
+def test_only_a_nest_of_loads_and_stores_is_one_op(measure, floor, op, body):
+    buffers = "%v = arith.constant 0 : i8  %a = new 10  %b = new 10  %e = new 10"
+    found = measure(f"{buffers}\nscf.for %i = %c0 to %c10 step %c1 {{\n{body}\n}}")
+    assert (found.floor, found.floor_place.op) == (floor, op)
 
 
 CALLEES = """

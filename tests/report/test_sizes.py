@@ -62,6 +62,16 @@ SIZES = {
         cf.br ^loop(%c0 : index)
         ^loop(%size: index): %next = arith.addi %size, %c1 : index  cf.cond_br %c, ^loop(%next : index), ^end
         ^end:"""),
+    "a reduction": (None, """
+        %size = scf.parallel (%i) = (%c0) to (%c100) step (%c1) init (%c0) -> index {
+          scf.reduce(%c5 : index) {
+          ^bb0(%x: index, %y: index):
+            %sum = arith.addi %x, %y : index
+            scf.reduce.return %sum : index
+          }
+        }"""),
+    "what an unknown op yields": (None, '%size = "my.sum"() ({ "my.yield"(%c5) : (index) -> () }) : () -> index'),
+    "what an unknown jump passes": (None, '"my.jump"(%c5)[^next] : (index) -> ()  ^next(%size: index):'),
     "an unknown branch": (None, "%size = arith.select %c, %c10, %c1 : index"),
     "division by zero": (None, "%size = arith.divui %n, %c0 : index"),
     "a negative size": (None, "%size = arith.subi %c0, %n : index"),

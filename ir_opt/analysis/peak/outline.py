@@ -7,10 +7,15 @@ who owns a buffer, and that a call's result is new if the caller frees it.
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import cache
 
 from ir_opt.analysis.flow.edges import Edge
+from ir_opt.analysis.flow.order import ProgramOrder
 from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.peak.nests import find_nests
+from ir_opt.ir.blocks import Block
 from ir_opt.ir.definitions import Trait
+from ir_opt.ir.dominance import DominatorTree
 from ir_opt.ir.effects import OpEffects, calls_declared_function, effects_of
 from ir_opt.ir.interfaces import Call
 from ir_opt.ir.operation import Operation
@@ -33,6 +38,10 @@ class Outline:
         self.returns = edges.returns
         self.jumps = {op: [_transfer([edge]) for edge in jumps] for op, jumps in edges.jumps.items()}
         self.to_arguments, self.to_results = _transfers(edges.to_arguments), _transfers(edges.to_results)
+        self.guessed = {receiver for edge in edges if not edge.is_exact for receiver in edge.receivers}
+        """What an unknown op sets. It may compute these from what it seems to pass on, as a reduction does."""
+        self.nests = find_nests(order)
+        self.irreducible_headers = _irreducible_headers(order)
         self.last_inside = {
             op: end - 1
             for op, end in order.ends.items()
@@ -78,6 +87,13 @@ class Outline:
             return []
         claims = ((result, self.last_claim.get(result)) for result in op.results)
         return [result for result, claim in claims if claim and claim in self.effects and self.effects[claim].freed]
+
+
+def _irreducible_headers(order: ProgramOrder) -> set[Block]:
+    """The first blocks of the loops that can also be entered from the side."""
+    starts, tree = order.starts, cache(DominatorTree)
+    jumps = ((block, to) for block in starts for to in block.successors if starts[to] <= starts[block])
+    return {header for latch, header in jumps if not tree(header.region).dominates(header, latch)}
 
 
 def _transfers(by_sender: Mapping[Operation, list[Edge]]) -> dict[Operation, Transfer]:

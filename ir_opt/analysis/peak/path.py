@@ -35,6 +35,7 @@ class Usage:
     peak_op: Operation | None = None
     at_peak: Sequence[Held] = ()
     floor: int = 0
+    """The most that one op needs at once. It is no bound for a pass that fuses ops or slices them."""
     floor_op: Operation | None = None
     sites: dict[tuple[Operation, Value | Kind], Site] = field(default_factory=dict)
     caveats: dict[tuple[Operation, str], None] = field(default_factory=dict)

@@ -11,6 +11,7 @@ from ir_opt.analysis.function import ModuleAnalyses
 from ir_opt.analysis.functions import describe, functions
 from ir_opt.analysis.peak.ledger import Kind, Site
 from ir_opt.analysis.peak.outline import Outline
+from ir_opt.analysis.peak.ownership import never_freed
 from ir_opt.analysis.peak.path import Usage, space_of
 from ir_opt.analysis.peak.sizes import Invocation, Sizes
 from ir_opt.analysis.peak.walk import usage_of
@@ -42,6 +43,7 @@ class Buffer(NamedTuple):
     """The last position at which it may be alive."""
     count_at_peak: int
     """More than 1 for a buffer that a loop carries or leaks."""
+    is_never_freed: bool
 
 
 class SpaceProfile(NamedTuple):
@@ -49,6 +51,7 @@ class SpaceProfile(NamedTuple):
     is_lower_bound: bool
     peak_place: Place | None
     floor: int
+    """The largest op's need."""
     floor_place: Place | None
     allocations: int
     buffers: list[Buffer]
@@ -101,6 +104,7 @@ def _space_profile(usage: Usage) -> SpaceProfile:
     levels, at_peak = usage.levels, Counter[Site]()
     for held in usage.at_peak:
         at_peak[held.site] += held.count
+    is_never_freed = never_freed(usage.outline.analyses.aliases)
 
     def place(op: Operation) -> Place:
         return Place(op.name, usage.outline.position.get(op, 0), _location(op))
@@ -109,7 +113,8 @@ def _space_profile(usage: Usage) -> SpaceProfile:
         name, type = (site.value.name or "%?", str(site.value.type)) if site.value else (None, None)
         name = name or describe(usage.outline.callees[site.op])
         end = len(levels) - 1 if site.end is None else site.end
-        return Buffer(name, type, site.kind, site.size, place(site.op), end, at_peak[site])
+        is_lost = site.kind in (Kind.HEAP, Kind.RETURNED) and site.value is not None and is_never_freed(site.value)
+        return Buffer(name, type, site.kind, site.size, place(site.op), end, at_peak[site], is_lost)
 
     sites = sorted(usage.sites.values(), key=lambda site: site.start)
     return SpaceProfile(

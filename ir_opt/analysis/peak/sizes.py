@@ -11,11 +11,12 @@ from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
 
 from ir_opt.analysis.peak.outline import Outline
+from ir_opt.analysis.peak.ownership import retained_flags
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.data_layout import buffer_bytes
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import effects_of
-from ir_opt.ir.interfaces import Call, select
+from ir_opt.ir.interfaces import Call, ConditionalFree, select
 from ir_opt.ir.interfaces.evaluation import Array, Evaluates, StaticValue, TripCount, TwoWay
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import IndexType, IntegerType, MemRefType, Type
@@ -177,6 +178,8 @@ class _Evaluation:
                     self.define(op, called.results if called else ())
                 elif evaluates := op.interface(Evaluates):
                     self.define(op, evaluates.results(op, [invocation.of(value) for value in op.operands]))
+                elif op.results and (free := op.interface(ConditionalFree)):
+                    self.define(op, retained_flags(outline.analyses.aliases, op, free, invocation.of))
 
     def enter(self, block: Block) -> None:
         for argument in filter(self.sources.__contains__, block.arguments):
@@ -202,7 +205,8 @@ class _Evaluation:
         return self.outline.position.get(value.owner.first, -1) - 0.5 if value.owner.first else -1
 
     def merged(self, receiver: Value, sources: Sequence[Value]) -> StaticValue:
-        return _refined(_common([self.invocation.of(source) for source in sources]), receiver.type)
+        known = _common([self.invocation.of(source) for source in sources])
+        return None if isinstance(known, int) and receiver in self.outline.guessed else _refined(known, receiver.type)
 
     def define(self, op: Operation, results: Sequence[StaticValue]) -> None:
         for result, known in zip(op.results, results, strict=False):

@@ -27,6 +27,7 @@ from ir_opt.ir.operation import Operation
 _MOST_WALKS = 8
 _MOST_ITERATIONS = 4
 _VISITS_PER_OP, _SPARE_VISITS = 8, 2000
+_TOO_DEEP = "its loops nest too deeply to follow"
 
 
 class _Arrival(NamedTuple):
@@ -198,18 +199,34 @@ class _Walk:
             if is_resumed or arrivals[block]:
                 if not is_resumed:
                     self.meet(list(arrivals.pop(block).values()))
-                    if block in latches and block.first:
-                        loops[block] = _Loop(block.first, len(self.path.made))
+                    # A path from a side entry first meets the header on its way back, so the loop starts only then.
+                    if block in self.outline.irreducible_headers:
+                        loops.pop(block, None)
+                    elif block in latches:
+                        loops[block] = self.new_loop(block)
                 exits[block] = self.block(block)
                 for edge, arrival in self.jumps(block):
                     arrivals[block.successors[edge]][block, edge] = arrival
             n, is_resumed = n + 1, False
             for header in closes.get(n - 1, ()):
                 back = list(arrivals.pop(header, {}).values())
-                if back and header in loops and self.goes_round_again(loops[header], back):
-                    n, is_resumed = number[header], True
+                if not back:
+                    continue
+                if header in loops:
+                    is_resumed = self.goes_round_again(loops[header], back)
+                elif self.visits_left > 0:
+                    self.meet(back)
+                    loops[header], is_resumed = self.new_loop(header), True
+                else:
+                    self.path.add_caveat(self.outline.function, _TOO_DEEP)
+                if is_resumed:
+                    n = number[header]
                     break
         return [arrival for found in exits.values() for arrival in found]
+
+    def new_loop(self, header: Block) -> _Loop:
+        assert header.first
+        return _Loop(header.first, len(self.path.made))
 
     def jumps(self, block: Block) -> list[tuple[int, _Arrival]]:
         op = block.last
@@ -276,11 +293,11 @@ class _Walk:
                 path.add_caveat(op, _leak_message(lost))
             break
         self.meet(ways_out if trips is None else ways_out[-1:])
-        # Every iteration needs what the loop uses from outside, so for the floor the loop is one op.
         used, path.used = path.used, outer_used
-        start = outline.position[op]
-        outside = {held for held in used if held.site.start < start and held in self.ledger.alive}
-        path.need(op, outside | path.largest(op.operands))
+        if op in outline.nests:
+            start = outline.position[op]
+            outside = {held for held in used if held.site.start < start and held in self.ledger.alive}
+            path.need(op, outside | path.largest(op.operands))
 
     def iterate(self, op: Operation, ways_out: list[_Arrival]) -> Bindings:
         """Runs each region once, and returns what the last passes back to the first."""
@@ -304,7 +321,7 @@ class _Walk:
             loop.from_first_iteration = self.path.made[loop.first_made :]
             self.visits_left -= len(loop.from_first_iteration) // _VISITS_PER_OP
         elif self.visits_left <= 0 and len(self.path.made) > loop.first_made:
-            self.path.add_caveat(self.outline.function, "its loops nest too deeply to follow")
+            self.path.add_caveat(self.outline.function, _TOO_DEEP)
             return False, []
         passed_on = {held for candidates in carried.values() for held in candidates}
         for held in passed_on:
