@@ -66,7 +66,7 @@ def _verb(access: Access) -> str:
         return "loses track"
     if access.may_write:
         return "overwrites" if access.overwrites else "writes"
-    return "reads" if any(map(access.needs_contents, access.users)) else "looks"
+    return "reads" if access.footprints else "looks"
 
 
 DUMPS = {"aliases": _aliases, "summary": _summary, "histories": _histories}

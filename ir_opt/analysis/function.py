@@ -7,7 +7,7 @@ as its own rewrites leave it true; asking again always gives a current one.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from ir_opt.analysis.alias.asynchrony import Waits
 from ir_opt.analysis.alias.build import build_aliases
@@ -19,9 +19,12 @@ from ir_opt.analysis.flow.guards import Guards
 from ir_opt.analysis.flow.order import ProgramOrder
 from ir_opt.analysis.lifetime.extents import Extents
 from ir_opt.analysis.lifetime.fences import Fences
-from ir_opt.analysis.lifetime.history import Histories
 from ir_opt.ir import revision
 from ir_opt.ir.operation import Operation
+
+if TYPE_CHECKING:  # Moving frees needs neither, and should start quickly.
+    from ir_opt.analysis.access.dependences import Dependences
+    from ir_opt.analysis.lifetime.history import Histories
 
 T = TypeVar("T")
 
@@ -81,7 +84,15 @@ class FunctionAnalyses:
 
     @analysis
     def histories(self) -> Histories:
-        return Histories(self.aliases, self.fences)
+        from ir_opt.analysis.lifetime.history import Histories
+
+        return Histories(self.aliases, self.fences, self.edges, self.calls)
+
+    @analysis
+    def dependences(self) -> Dependences:
+        from ir_opt.analysis.access.dependences import Dependences
+
+        return Dependences(self.histories, self.calls)
 
     @analysis
     def extents(self) -> Extents:

@@ -38,7 +38,7 @@ meaning("br cond_br switch unreachable", PURE, traits=Trait.TERMINATOR)
 meaning("invoke", Call(_invoked_with), KEEPS, traits=Trait.TERMINATOR)
 meaning("resume indirectbr", KEEPS, traits=Trait.TERMINATOR)
 
-meaning("add sub mul udiv sdiv urem srem and or xor shl lshr ashr fadd fsub fmul fdiv frem fneg icmp fcmp select "
+meaning("add sub mul udiv sdiv urem srem and or xor shl lshr ashr fadd fsub fmul fdiv frem fneg fcmp select "
         "trunc zext sext fptrunc fpext fptosi fptoui sitofp uitofp bitcast addrspacecast inttoptr freeze getelementptr "
         "extractvalue insertvalue extractelement insertelement shufflevector alloca "
         "mlir.constant mlir.undef mlir.poison mlir.zero mlir.none mlir.addressof blockaddress dso_local_equivalent "
@@ -51,6 +51,7 @@ meaning("intr.memcpy intr.memcpy.inline intr.memmove intr.memset intr.memset.inl
         Effects(reads="all", writes="all", barrier=is_atomic_or_volatile))
 meaning("intr.lifetime.start intr.lifetime.end intr.invariant.start intr.invariant.end intr.stackrestore "
         "intr.vastart intr.vacopy intr.vaend va_arg", ACCESSES)
+meaning("icmp", Effects(keeps="all"))  # Of pointers, it looks at addresses.
 meaning("fence", BARRIER)
 
 meaning("store intr.matrix.column.major.store", Effects(writes=[1], keeps=[0], barrier=is_atomic_or_volatile))

@@ -132,8 +132,17 @@ class AffineMapAttr(AffineAttr):
         self.results = tuple(results)
 
     @property
+    def is_permutation(self) -> bool:
+        loops = {e.dimension for e in self.results}
+        return len(self.results) == self.dimension_count and loops == set(range(self.dimension_count))
+
+    @property
     def is_identity(self) -> bool:
         return [e.dimension for e in self.results] == list(range(self.dimension_count))
+
+
+def permutation_map(order: Sequence[int]) -> AffineMapAttr:
+    return AffineMapAttr(len(order), 0, [affine_atom(f"d{d}") for d in order])
 
 
 class IntegerSetAttr(AffineAttr):

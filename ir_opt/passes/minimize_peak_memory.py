@@ -7,18 +7,42 @@ from dataclasses import dataclass
 
 from ir_opt.passes.base import CompositePass, Pass
 from ir_opt.passes.frees.move import OptimizeAllocationLiveness, PrepareFrees
+from ir_opt.passes.reuse.fold import FoldProducers
+from ir_opt.passes.reuse.forward import ForwardCopies
+from ir_opt.passes.reuse.fuse import FuseElementwise
+from ir_opt.passes.reuse.hand_over import HandOverLoopBuffers
 from ir_opt.passes.reuse.in_place import ReuseBuffersInPlace
 from ir_opt.passes.reuse.refill import RematerializeFills
+from ir_opt.passes.reuse.scratch import SinkIntoLoops
+from ir_opt.passes.reuse.share import ShareBuffers
 from ir_opt.passes.reuse.sink import SinkAllocations
+from ir_opt.passes.reuse.sizes import ResolveBufferSizes
 from ir_opt.passes.reuse.split import SplitBufferLifetimes
+from ir_opt.passes.schedule.reorder import ReorderOps
 
 _STAGES = (
-    PrepareFrees,  # So that each buffer has a plain free of its own, near its allocation.
+    # Each buffer gets a plain free of its own, and each of its values gets a buffer.
+    ResolveBufferSizes,
+    PrepareFrees,
+    HandOverLoopBuffers,
+    SinkIntoLoops,
     RematerializeFills,
     SplitBufferLifetimes,
     ReuseBuffersInPlace,
     SinkAllocations,
+    # Values go, and what is left is put in a better order.
+    FoldProducers,
+    ReuseBuffersInPlace,
+    FuseElementwise,
+    ReuseBuffersInPlace,
+    ForwardCopies,
+    ReorderOps,
+    # Storage is assigned last.
+    SplitBufferLifetimes,
+    ReuseBuffersInPlace,
+    SinkAllocations,
     OptimizeAllocationLiveness,
+    ShareBuffers,
 )
 
 

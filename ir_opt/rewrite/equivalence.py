@@ -82,13 +82,13 @@ class Comparison:
         """A format may leave out a region that the generic form has, as `linalg.matmul` does."""
         if short.regions or short.successors or short.prototype.fault or isinstance(short.prototype.spelling, Generic):
             return False
-        scratch, spelled = _spell_out(short)
+        scratch, spelled = spell_out(short)
         outside = self.outside_pairs(spelled, full) if spelled.regions else None
         scratch.operation.erase()
         return outside is not None
 
 
-def _spell_out(op: Operation) -> tuple[Module, Operation]:
+def spell_out(op: Operation) -> tuple[Module, Operation]:
     """A scratch module, and in it a copy of the op that has the regions its format leaves out.
 
     Only the generic printer knows those regions, so this reads back what it prints.

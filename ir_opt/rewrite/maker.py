@@ -45,6 +45,11 @@ class Maker:
     def inside(self, block: Block) -> Maker:
         return Maker(InsertionPoint(block), self.origin)
 
+    def index(self, number: int) -> Value:
+        constant = self.op("arith.constant", [], [INDEX], {"value": IntegerAttr(number, INDEX)}).result
+        constant.name = f"%c{number}"
+        return constant
+
     # Truth values
 
     def value(self, flag: Flag) -> Value:

@@ -15,6 +15,7 @@ from ir_opt.analysis.alias.summary import Summary
 from ir_opt.analysis.alias.views import ViewRoots
 from ir_opt.analysis.flow.edges import Edge, ValueEdges
 from ir_opt.analysis.flow.order import ProgramOrder
+from ir_opt.analysis.lifetime.frees import compared_by
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import OpEffects, calls_declared_function, effects_of, is_inert, timing_of
 from ir_opt.ir.interfaces import Call, CurrentDevice, JoinsGroup, MayShareSource, RegionFlow, Wait, select
@@ -179,6 +180,7 @@ class _Builder:
             self.escape(kept, Escape.KEPT, op)
         if freed := effects.freed:
             graph.freed += [(graph.node(value), op) for value in freed]
+            graph.compared += map(graph.node, compared_by(op))
         if effects.is_barrier:
             graph.barriers.append(self.position)
         if (device := op.interface(CurrentDevice)) and device.is_switched:
@@ -196,7 +198,9 @@ class _Builder:
             handles = [value for value in self.references(op.operands) if not isinstance(value.type, MemRefType)]
             if not self.addresses.isdisjoint(handles) and not effects.read_operands:
                 self.addresses.update(result for result in results if _may_be_address(result.type))
-            sources: list[Node] = [*self.references(aliased := effects.aliased), *handles]
+            if self.references(aliased := effects.aliased):  # After a view, the other results are its sizes.
+                self.addresses.update(r for r in op.results[: 1 if effects.viewed else None] if _may_be_address(r.type))
+            sources: list[Node] = [*self.references(aliased), *handles]
             if not (aliased or op.implements(SymbolUse)):
                 sources.append(OUTSIDE)  # The result is loaded.
             self.mix(op, sources, results)
@@ -250,6 +254,8 @@ class _Builder:
         graph.barriers += [self.position] * summary.has_barrier
         graph.device_switches += [self.position] * summary.switches_device
         graph.possible_device_switches += [self.position] * summary.may_switch_device
+        graph.compared += map(graph.node, passed(summary.compares))
+        graph.held_by_unknown.update(map(graph.node, passed(summary.compares)))
         if passed(summary.shares):
             graph.passing_on.add(op)
         if summary.holds_by_unknown:

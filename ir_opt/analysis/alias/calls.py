@@ -89,7 +89,8 @@ class CallSummaries:
         tied = [source for value in parameters for source in graph.sources.get(value, ())]
         users = dict.fromkeys(op for node in graph.descendants(parameters) for op in graph.users(node))
         return Summary(
-            keeps=behind([*graph.escapes, *graph.compared, *tied]),
+            keeps=behind([*graph.escapes, *tied]),
+            compares=behind(graph.compared),
             frees=behind(node for node, _ in graph.freed),
             writes=behind(graph.node(value) for op in users for value in self.written_by(op)),
             shares=behind(graph.node(value) for op in graph.passing_on for value in self._shared_by(op)),

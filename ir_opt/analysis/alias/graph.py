@@ -64,7 +64,7 @@ class AliasGraph:
         """The ops after which a buffer that they were given may be reached other than through its views."""
         self.address_ops: list[Operation] = []
         self.compared: list[Node] = []
-        """The buffers whose addresses are taken only to be compared, which is no escape."""
+        """The buffers whose addresses are compared, which is no escape."""
         self.returns: list[Operation] = []
         # Positions of ops, in order.
         self.allocating: list[int] = []

@@ -22,6 +22,8 @@ class Summary(NamedTuple):
     keeps: frozenset[int] = frozenset()
     frees: frozenset[int] = frozenset()
     writes: frozenset[int] = frozenset()
+    compares: frozenset[int] = frozenset()
+    """It may compare the addresses of these."""
     shares: frozenset[int] = frozenset()
     """A buffer that it makes from these may share their memory."""
     results: tuple[Returned, ...] = ()

@@ -28,7 +28,7 @@ class Guards:
     def is_guard(self, op: Operation) -> bool:
         """For an op with regions."""
         flow = op.interface(RegionFlow)
-        if flow is None or flow.repetition is not Repetition.ONE_REGION or op.results or op.next is None:
+        if flow is None or flow.repetition is not Repetition.ONE_REGION or op.results or _may_be_terminator(op):
             return False
         blocks = [block for region in op.regions for block in region.blocks]
         is_plain = op is not self._order.function and len(blocks) <= len(op.regions)
@@ -64,6 +64,11 @@ class Guards:
         if op.has_trait(Trait.TERMINATOR):
             return not (op.operands or op.regions)
         return prepares_operands(op) or self.is_guard(op)
+
+
+def _may_be_terminator(op: Operation) -> bool:
+    """The text of a parallel loop may leave its terminator out, and then a branch is its last op."""
+    return op.next is None and not op.implements(TwoWay)
 
 
 def _optional_blocks(op: Operation) -> list[Block]:

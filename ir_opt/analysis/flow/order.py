@@ -18,6 +18,7 @@ from ir_opt.analysis.flow.graphs import reverse_postorder
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 
 Trace = Sequence[Block]
@@ -73,6 +74,11 @@ class ProgramOrder:
 
     def blocks(self, region: Region) -> Sequence[Block]:
         return self._blocks.get(region, region.blocks)
+
+    def blocks_with_buffers(self) -> list[Block]:
+        """Those in which some op gives a memref."""
+        giving = (op for op in self.ops if op.results and isinstance(op.results[0].type, MemRefType))
+        return list(dict.fromkeys(op.block for op in giving if op.block))
 
     def trace(self, block: Block | None) -> Trace:
         assert block

@@ -16,7 +16,6 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ir_opt.analysis.alias.graph import AliasGraph, Node
-from ir_opt.analysis.lifetime.frees import compared_by
 from ir_opt.ir.interfaces import Allocation, CurrentDevice
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
@@ -37,14 +36,12 @@ class Fences:
     def __init__(self, graph: AliasGraph, conservative: bool) -> None:
         self._graph = graph
         self._conservative = conservative
-        compared = [graph.node(value) for op in graph.freeing for value in compared_by(op)]
-        self._observed = graph.ancestors([*graph.escapes, *graph.compared, *compared])
+        self._observed = graph.ancestors([*graph.escapes, *graph.compared])
         """The buffers whose address the program may look at."""
         self._observed_frees = _observed_frees(graph, self._observed) if self._observed else []
 
-    def is_shared(self, allocation: Operation) -> bool:
+    def is_shared(self, buffer: Value) -> bool:
         """Whether other threads may use the buffer, so that this function's ops are not its whole history."""
-        buffer = allocation.results[0]
         return not _is_in_default_space(buffer) and any(self._barriers(buffer))
 
     def above_free(self, buffer: Value, free: Operation, position: int) -> Fence | None:
@@ -72,15 +69,29 @@ class Fences:
         Unless it `is_delayed`, the buffer only lives longer, and so meets more others than before.
         """
         graph, buffer = self._graph, allocation.results[0]
-        start = graph.order.positions[allocation]
         candidates = [] if _is_in_default_space(buffer) else self._barriers(buffer)
         if allocation.implements(CurrentDevice):
             candidates += [graph.device_switches, graph.possible_device_switches]
         if is_delayed and buffer in self._observed:
             candidates.append(self._observed_frees)
+        start = graph.order.positions[allocation]
         after, before = min(start, target - 1), max(start, target)
         found = [positions[n] for positions in candidates if (n := bisect_right(positions, after)) < len(positions)]
         return graph.order.ops[min(found)] if found and min(found) < before else None
+
+    def may_take_place_of(self, allocation: Operation, buffer: Value) -> bool:
+        """Whether the memory of another buffer can serve for an allocation."""
+        return self.in_way_of_allocation(allocation, max(0, self._graph.order.defined_at(buffer))) is None
+
+    def is_observed(self, buffer: Value) -> bool:
+        return buffer in self._observed
+
+    def is_unfenced(self, allocation: Operation) -> bool:
+        """Then it, and its free, may stand anywhere."""
+        buffer = allocation.results[0]
+        return (
+            _is_in_default_space(buffer) and not allocation.implements(CurrentDevice) and buffer not in self._observed
+        )
 
     def _barriers(self, buffer: Value) -> list[list[int]]:
         """In workgroup memory, any op that we cannot see into may be a barrier of its dialect's own."""

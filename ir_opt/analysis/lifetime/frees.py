@@ -16,6 +16,7 @@ from ir_opt.analysis.flow.guards import Guards, is_logic, prepares_operands
 from ir_opt.analysis.flow.order import ProgramOrder
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Allocation, Call, ConditionalFree, select
+from ir_opt.ir.interfaces.evaluation import constant_of
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 
@@ -50,6 +51,15 @@ def freed_by(op: Operation) -> list[Value]:
     """Empty unless the op does nothing but free."""
     effects = effects_of(op)
     return effects.freed if effects and effects.only_frees and not op.implements(Call) else []
+
+
+def is_plain_free(op: Operation) -> bool:
+    """It certainly frees one buffer, and does nothing else."""
+    if len(freed_by(op)) != 1 or op.results or compared_by(op):
+        return False
+    if conditional := op.interface(ConditionalFree):
+        return all(constant_of(condition) for condition in select(conditional.conditions, op))
+    return len(op.operands) == 1
 
 
 def compared_by(op: Operation) -> list[Value]:

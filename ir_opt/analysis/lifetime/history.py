@@ -1,7 +1,8 @@
-"""The history of a buffer that a function allocates: each op that touches it, in order.
+"""The history of a buffer that has one name: each op that touches it, in order.
 
-Model: the ops of the allocation's trace, which all run exactly as often as the allocation does. A use inside a
-region, a branch or a loop belongs to the op of the trace that holds it.
+Model: the ops of the trace that defines the buffer, which all run exactly as often as that does. A use inside a
+region, a branch or a loop belongs to the op of the trace that holds it. A buffer has one name if it is new, or if it
+is *carried*: each value that becomes it had one name, and is never used again.
 Invariant: up to the first access that `loses_track`, nothing but these accesses reads or writes the buffer.
 Not tried: anything after that access; buffers that other threads may use, or that unreachable code mentions.
 """
@@ -13,15 +14,23 @@ from collections.abc import Iterator
 from functools import cached_property
 from operator import attrgetter
 
+from ir_opt.analysis.access import coverage
+from ir_opt.analysis.access.footprints import Footprint, footprints_of
+from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.analysis.alias.graph import AliasGraph
+from ir_opt.analysis.flow.edges import ValueEdges
+from ir_opt.analysis.flow.graphs import spread
 from ir_opt.analysis.flow.order import start_of
 from ir_opt.analysis.lifetime.fences import Fences
-from ir_opt.analysis.lifetime.frees import compared_by, freed_by
+from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.ir.builder import InsertionPoint
+from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import effects_of, timing_of
-from ir_opt.ir.interfaces import Allocation, Asynchronous, ConditionalFree, holds, select
-from ir_opt.ir.interfaces.evaluation import constant_of
+from ir_opt.ir.interfaces import Allocation, Asynchronous, RegionFlow, holds
+from ir_opt.ir.interfaces.scalars import Subscripts
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.types import INDEX, MemRefType
+from ir_opt.ir.values import Value
 
 _FEW = 16
 
@@ -29,87 +38,119 @@ _FEW = 16
 class Histories:
     """Reads each history from the IR as it is when asked, so a pass may rewrite one buffer after another.
 
-    That holds while the pass adds no alias but views, and no block.
+    That holds while the pass adds no alias but views.
     """
 
-    def __init__(self, graph: AliasGraph, fences: Fences) -> None:
-        self.graph = graph
-        self.fences = fences
+    def __init__(self, graph: AliasGraph, fences: Fences, edges: ValueEdges, calls: CallSummaries) -> None:
+        self.graph, self.fences, self.calls = graph, fences, calls
+        self.allocations = [
+            op for op in map(graph.order.ops.__getitem__, graph.allocating) if op.implements(Allocation)
+        ]
+        self.inherited: dict[Value, Operation] = {}
+        """Those with one name that a call returns or a region op carries, each with an allocation like its own."""
+        self._add_results_of_calls()
+        self._add_carried(edges)
 
     def __iter__(self) -> Iterator[History]:
-        for op in self.allocations():
+        """Of the heap buffers that start out empty."""
+        for op in self.allocations:
             if history := self.of(op):
                 yield history
 
-    def allocations(self) -> list[Operation]:
-        return [op for op in map(self.graph.order.ops.__getitem__, self.graph.allocating) if op.implements(Allocation)]
-
     def of(self, op: Operation) -> History | None:
-        """Only for a heap buffer that starts out empty."""
-        allocation = op.interface(Allocation)
-        if not allocation or allocation.on_stack or len(op.results) != 1 or not holds(allocation.uninitialized, op):
+        return self.of_buffer(op.results[0]) if is_empty_allocation(op) else None
+
+    def of_buffer(self, root: Value) -> History | None:
+        maker = root.defining_op
+        is_new = maker is not None and (root in self.graph.fresh or maker.implements(Allocation))
+        if root not in self.inherited and (not is_new or maker in self.graph.passing_on):
             return None
-        history = None if self.fences.is_shared(op) else History(op, allocation, self.graph)
+        history = None if self.fences.is_shared(root) else History(root, self.graph, self.calls)
         return history if history and history.is_complete else None
+
+    def _add_results_of_calls(self) -> None:
+        for call in map(self.graph.order.ops.__getitem__, self.graph.allocating):
+            callee = self.calls.callee(call) if effects_of(call) is None and call not in self.graph.passing_on else None
+            ends = [block.last for block in callee.regions[0].blocks if not block.successors] if callee else []
+            for number, result in enumerate(call.results if len(ends) == 1 and ends[0] else ()):
+                maker = ends[0].operands[number].defining_op if ends[0] and result in self.graph.fresh else None
+                if maker and is_empty_allocation(maker) and maker.result.type == result.type:
+                    self.inherited[result] = maker
+
+    def _add_carried(self, edges: ValueEdges) -> None:
+        """Starts from all receivers, and drops each that may get a buffer with another name, or of another kind."""
+        heirs: dict[Value, list[Value]] = {}
+        spoiled = set()
+        for receiver, incoming in edges.incoming.items():
+            for edge in incoming if isinstance(receiver.type, MemRefType) else ():
+                value = edge.values[edge.receivers.index(receiver)] if edge.is_exact else None
+                if value and not edge.sender.successors and self._ends_at(value, edge.sender):
+                    heirs.setdefault(value, []).append(receiver)
+                else:
+                    spoiled.add(receiver)
+        firsts = [value for value in heirs if value not in edges.incoming]
+        makers = {value: self.inherited.get(value) or value.defining_op for value in firsts}
+        models = spread(((v, op) for v, op in makers.items() if op and is_empty_allocation(op)), heirs)
+        for value, receivers in heirs.items():
+            spoiled.update(to for to in receivers if value not in models or not are_alike(models[value], models[to]))
+        unsure = spread(((value, None) for value in spoiled), heirs)
+        self.inherited |= {value: op for value, op in models.items() if value in edges.incoming and value not in unsure}
+
+    def _ends_at(self, value: Value, sender: Operation) -> bool:
+        """The sender is its last user, takes it once, and is the first to give it another name."""
+        if value in self.graph.views.roots or value.block is None or self.fences.is_shared(value):
+            return False
+        history = History(value, self.graph, self.calls)
+        if not history.is_complete or not history.is_tracked_until(-1) or not history.accesses:
+            return False
+        last = history.accesses[-1]
+        return last.op is sender and last.is_one_op and len(last.users[sender]) == 1
 
 
 class Access:
-    """An op of the allocation's trace, with the uses of the buffer in it.
+    """An op of the trace, with the uses of the buffer in it.
 
     A use in a block between two of the trace's belongs to the terminator before that block.
     """
 
     def __init__(self, history: History, op: Operation, place: tuple[int, int]) -> None:
         # Not the history itself: the command line runs with the cyclic collector off.
-        self._is_whole, self._graph, self._trace = history.is_whole, history.graph, history.trace
+        self._graph, self._trace, self._calls = history.graph, history.trace, history.calls
         self.op = op
         self.place = place
-        self.users: dict[Operation, None] = {}
-
-    def operands(self, user: Operation) -> list[int]:
-        """Where a user has the buffer or a view of it."""
-        return [number for number, value in enumerate(user.operands) if value in self._is_whole]
+        self.users: dict[Operation, list[int]] = {}
+        """Each with the operands that are the buffer or a view of it."""
 
     @property
     def is_one_op(self) -> bool:
         return len(self.users) == 1 and self.op in self.users
 
     @cached_property
+    def footprints(self) -> list[Footprint]:
+        return [
+            each for user, numbers in self.users.items() for each in footprints_of(self.op, user, numbers, self._calls)
+        ]
+
+    @cached_property
     def overwrites(self) -> bool:
-        """It is certain to set every element, and reads none."""
-        effects = effects_of(self.op) if self.is_one_op else None
-        if effects is None or not (overwritten := effects.overwritten_operands):
-            return False
-        operands = self.operands(self.op)
-        return any(self._is_whole[self.op.operands[n]] for n in operands) and set(operands) <= set(overwritten)
+        """It is certain to set every element, and needs none of the old ones."""
+        return not self.op.successors and coverage.overwrites(self.footprints)
 
     @property
     def may_write(self) -> bool:
-        written = ((user, effects_of(user)) for user in self.users)
-        return any(not e or not set(e.written_operands).isdisjoint(self.operands(user)) for user, e in written)
-
-    def needs_contents(self, user: Operation) -> bool:
-        """As opposed to just the buffer's sizes."""
-        effects = effects_of(user)
-        return effects is None or any(value in self._is_whole for value in effects.accessed)
+        return any(footprint.writes for footprint in self.footprints)
 
     @cached_property
     def is_free(self) -> bool:
         """It certainly frees the buffer, and does nothing else."""
-        op = self.op
-        buffers = freed_by(op) if self.is_one_op else []
-        if len(buffers) != 1 or buffers[0] not in self._is_whole or op.results or compared_by(op):
-            return False
-        if conditional := op.interface(ConditionalFree):
-            return all(constant_of(condition) for condition in select(conditional.conditions, op))
-        return len(op.operands) == 1
+        return self.is_one_op and is_plain_free(self.op)
 
     @cached_property
     def loses_track(self) -> bool:
         """From here on the buffer may be freed, or reached other than through its views."""
         passing_on = self._graph.passing_on
         for user in self.users:
-            if user in passing_on or user in self._graph.freeing or user.next is None:
+            if user in passing_on or user in self._graph.freeing or self.is_free or _may_end_block(user):
                 return True
             for around in user.ancestors() if user is not self.op else ():
                 if around in passing_on and (Asynchronous in timing_of(around).interfaces or not effects_of(around)):
@@ -128,39 +169,65 @@ class Access:
 
 
 class History:
-    def __init__(self, op: Operation, allocation: Allocation, graph: AliasGraph) -> None:
-        self.op = op
-        self.value = op.results[0]
-        self.allocation = allocation
-        self.graph = graph
-        self.trace = graph.order.trace(op.block)
-        self.is_whole = {self.value: True}
-        """For the buffer and each view of it: whether that has all of its elements."""
+    def __init__(self, value: Value, graph: AliasGraph, calls: CallSummaries) -> None:
+        self.value = value
+        self.graph, self.calls = graph, calls
+        self.trace = graph.order.trace(value.block)
+        self.values = [value]
+        """The buffer, and each view of it."""
         self.views: list[Operation] = []
         """The views in the trace that may be moved or repeated, each after its source. They are no accesses."""
         self.is_complete = True
         accesses: dict[Operation, Access] = {}
-        values = [self.value]
-        for value in values:
-            for user in value.users:
-                if user.block not in graph.order.starts:
+        for name in self.values:
+            for user in name.users:
+                if graph.order.has_unreachable_blocks and user.block not in graph.order.starts:
                     self.is_complete = False
                     continue
                 top, place = self.place_of(user)
                 effects = effects_of(user) if user.results else None
-                if effects and effects.viewed is value:
-                    values.append(user.results[0])
-                    self.is_whole[user.results[0]] = self.is_whole[value] and effects.is_whole_view
+                if effects and effects.viewed is name:
+                    self.values.append(user.results[0])
                     is_only_a_view = effects.is_pure_view and not any(result.users for result in user.results[1:])
                     if top is user and is_only_a_view and user not in graph.passing_on:
                         self.views.append(user)
                         continue
                 if top not in accesses:
                     accesses[top] = Access(self, top, place)
-                accesses[top].users[user] = None
+                accesses[top].users.setdefault(user, []).extend(_numbers_of(name, user))
         self.accesses = sorted(accesses.values(), key=attrgetter("place"))
-        # In a region whose ops come in any order, a use may stand above the allocation.
-        self.is_complete &= all(access.place > self.place_of(op)[1] for access in self.accesses[:1])
+        if self.accesses and (maker := value.defining_op):  # In a region of no set order, a use may stand above it.
+            self.is_complete &= self.accesses[0].place > self.place_of(maker)[1]
+
+    @property
+    def op(self) -> Operation:
+        """The allocation, of a buffer that has one."""
+        assert self.value.defining_op
+        return self.value.defining_op
+
+    @property
+    def is_measured(self) -> bool:
+        """Some op takes a size from it. That may be an affine symbol, which another buffer's size need not be."""
+        users = (user for value in self.values for user in value.users if not user.regions)
+        sizes = (result for user in users if not user.implements(Subscripts) for result in user.results)
+        return any(result.type == INDEX and result.users for result in sizes)
+
+    @property
+    def ends_in_its_free(self) -> bool:
+        """And has no other name before that."""
+        return bool(self.accesses) and self.accesses[-1].is_free and self.is_tracked_until(-1)
+
+    def is_tracked_until(self, index: int) -> bool:
+        return not any(access.loses_track for access in self.accesses[:index])
+
+    def starts_life(self, index: int) -> bool:
+        """From this access on no old element is read: it overwrites the buffer, or it and the next do, in parts."""
+        access = self.accesses[index]
+        if access.overwrites or not access.may_write or any(footprint.reads for footprint in access.footprints):
+            return access.overwrites
+        parts = self.accesses[index : index + 4 * _FEW]
+        count = coverage.parts_needed(part.footprints for part in parts)
+        return count is not None and not any(part.loses_track or part.op.successors for part in parts[:count])
 
     def place_of(self, op: Operation) -> tuple[Operation, tuple[int, int]]:
         """The op of the trace that `op` belongs to, and a key that sorts those."""
@@ -188,6 +255,18 @@ class History:
         self.views = []
 
 
+def is_empty_allocation(op: Operation) -> bool:
+    """Of one heap buffer, with no contents yet."""
+    allocation = op.interface(Allocation)
+    return bool(allocation and not allocation.on_stack and len(op.results) == 1 and holds(allocation.uninitialized, op))
+
+
+def are_alike(a: Operation, b: Operation) -> bool:
+    """Whether memory from either allocation is of the kind that the other asks for."""
+    allocation, spaces = b.interface(Allocation), {getattr(op.results[0].type, "memory_space", op) for op in (a, b)}
+    return allocation is not None and len(spaces) == 1 and allocation.may_share(a, b)
+
+
 def has_work_between(first: Operation, access: Operation) -> bool:
     """Passing a few views and other allocations for the same op would only shuffle the text."""
     op = first.next
@@ -202,3 +281,16 @@ def has_work_between(first: Operation, access: Operation) -> bool:
 
 def _is_needed_by(op: Operation, user: Operation) -> bool:
     return op.implements(Allocation) and any(user in result.users for result in op.results)
+
+
+def _may_end_block(op: Operation) -> bool:
+    """The text of a region that we know may leave out its terminator, and then its last op is like any other."""
+    is_ordinary = effects_of(op) is not None and op.parent is not None and op.parent.implements(RegionFlow)
+    return op.next is None and (op.has_trait(Trait.TERMINATOR) or bool(op.successors) or not is_ordinary)
+
+
+def _numbers_of(value: Value, user: Operation) -> list[int]:
+    numbers = [-1]
+    for _ in range(user.operands.count(value)):  # The list's own searches keep an op with many operands quick.
+        numbers.append(user.operands.index(value, numbers[-1] + 1))
+    return numbers[1:]

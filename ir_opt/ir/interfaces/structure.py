@@ -30,7 +30,7 @@ class Structure(NamedTuple):
     has_generic_form: bool = False
     """A generic op with these maps, and with the body that its generic print shows, does all that it does."""
     takes_any_layout: bool = True
-    """An operand may be replaced by a strided view. If it `has_generic_form`, slices of its operands do a slice of it."""
+    """An operand may be replaced by a strided view."""
 
 
 class Structured(NamedTuple):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.functions import functions
 from ir_opt.analysis.lifetime.extents import Extents
 from ir_opt.analysis.lifetime.frees import frees_memory
 from ir_opt.ir.blocks import Block
@@ -14,7 +15,15 @@ from ir_opt.ir.interfaces import Call, Repetition
 from ir_opt.ir.interfaces.evaluation import constant_trip_count
 from ir_opt.ir.operation import Operation
 from ir_opt.passes.base import BufferPass, PassContext
-from ir_opt.passes.placement.rules import allocations, is_harmless, is_on_stack, repetition
+from ir_opt.passes.placement.rules import (
+    MOST_HOISTED_ON_STACK,
+    allocations,
+    is_harmless,
+    is_on_stack,
+    may_recurse,
+    padded_bytes,
+    repetition,
+)
 
 
 @dataclass(frozen=True)
@@ -34,11 +43,11 @@ class BufferHoisting(BufferPass):
             # Once hoisted it is allocated on more paths, and no free would follow on the new ones.
             if not extents.is_tracked(buffer) or extents.may_be_freed(buffer):
                 continue
-            if not (anchor := _dominating_anchor(op, extents)) or (extents.escapes(buffer) and program.has_frees):
+            if not (anchor := _dominating_anchor(op, extents)) or (extents.escapes(buffer) and program.may_free_unseen):
                 continue
             if extents.is_returned(buffer) and (extents.graph.freed or program.may_free_results_of(function)):
                 continue
-            if analyses.order.in_one_trace(op, anchor) or is_harmless(op, analyses, context):
+            if analyses.order.in_one_trace(op, anchor) or is_harmless(op):
                 moves += [(op, anchor)] * _crosses_no_fence(op, anchor, analyses)
         for op, anchor in moves:
             op.move_before(anchor)
@@ -79,6 +88,13 @@ class _Program:
         return any(map(frees_memory, self._root.walk()))
 
     @cached_property
+    def may_free_unseen(self) -> bool:
+        """External code may free a buffer by its address."""
+        bodies = {function.symbol_name for function in functions(self._root)}
+        calls = (Call.callee(op) for op in self._root.walk() if op.implements(Call))
+        return self.has_frees or any(not path or path[-1] not in bodies for path in calls)
+
+    @cached_property
     def _mentioned(self) -> set[str]:
         return {name for op in self._root.walk() for name in Call.callee(op)}
 
@@ -96,7 +112,13 @@ class BufferLoopHoisting(BufferPass):
         if not (ops := allocations(analyses.function, lambda op, kind: kind.hoists_out_of_loops)):
             return
         ops.sort(key=is_on_stack)  # These are placed after the others, as mlir-opt places them.
-        moves = [(op, loop) for op in ops if (loop := _outermost_loop(op, analyses, context))]
+        moves, on_stack = [], 0
+        for op, loop in ((op, loop) for op in ops if (loop := _outermost_loop(op, analyses))):
+            on_stack += padded_bytes(op) if is_on_stack(op) else 0
+            if not is_on_stack(op) or (
+                on_stack <= MOST_HOISTED_ON_STACK and not may_recurse(analyses.function, context)
+            ):
+                moves.append((op, loop))
         frees = analyses.extents.paired_frees
         for op, loop in moves:
             op.move_before(loop)
@@ -105,7 +127,7 @@ class BufferLoopHoisting(BufferPass):
             context.statistics["allocations hoisted"] += 1
 
 
-def _outermost_loop(op: Operation, analyses: FunctionAnalyses, context: PassContext) -> Operation | None:
+def _outermost_loop(op: Operation, analyses: FunctionAnalyses) -> Operation | None:
     """The last of the loops, each directly in the next, that the allocation can leave."""
     buffer, extents = op.results[0], analyses.extents
     if not extents.is_tracked(buffer) or extents.escapes(buffer) or buffer in extents.freed_otherwise:
@@ -119,7 +141,7 @@ def _outermost_loop(op: Operation, analyses: FunctionAnalyses, context: PassCont
         and loop not in needed
         and block not in extents.tree.cyclic
         and extents.stays_under(buffer, block.region.blocks[0])
-        and (constant_trip_count(loop) or is_harmless(op, analyses, context))
+        and (constant_trip_count(loop) or is_harmless(op))
         and (not is_on_stack(op) or any(outer.has_trait(Trait.STACK_SCOPE) for outer in list(loop.ancestors())[1:]))
         and _crosses_no_fence(op, loop, analyses)
     ):

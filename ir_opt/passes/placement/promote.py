@@ -10,16 +10,17 @@ from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.extents import Extents
 from ir_opt.ir.affine import AffineAttr
 from ir_opt.ir.builder import InsertionPoint
-from ir_opt.ir.data_layout import DataLayout, buffer_bytes
+from ir_opt.ir.data_layout import DataLayout
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.interfaces import Allocation, Repetition
+from ir_opt.ir.interfaces.structure import Measures
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.rewriter import Rewriter
 from ir_opt.ir.types import INDEX, MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import BufferPass, PassContext
-from ir_opt.passes.placement.rules import allocations, may_recurse, repetition
+from ir_opt.passes.placement.rules import allocations, may_recurse, padded_bytes, repetition
 
 # As a multiple of the largest buffer. By default that is 1 MiB, an eighth of the usual stack.
 _LARGEST_FRAME = 1024
@@ -47,7 +48,7 @@ class PromoteBuffersToStack(BufferPass):
             return
         extents, room = analyses.extents, _LARGEST_FRAME * self.max_alloc_size_in_bytes
         for op in [op for op in ops if _may_live_on_stack(op, extents)]:
-            kind, size = op.interface(Allocation), buffer_bytes(op.results[0].type, op) or 0
+            kind, size = op.interface(Allocation), padded_bytes(op)
             if kind and size <= room and (on_stack := kind.build_stack_form(op)):
                 room -= size
                 for old, new in zip(op.results, on_stack.results, strict=False):
@@ -75,12 +76,13 @@ def _is_rank(value: Value) -> bool:
 
 def _gives_affine_operands(buffer: Value, graph: AliasGraph) -> bool:
     """Below the top level, the size of a heap buffer is an affine symbol, but that of a stack buffer is not."""
-    sizes = [result for user in graph.users(buffer) for result in user.results if result.type == INDEX]
-    seen = set(sizes)
-    for user in (user for size in sizes for user in size.users):
+    top_level, measures = graph.order.function, [user for user in graph.users(buffer) if user.implements(Measures)]
+    values = [op.result for op in measures if (source := op.operands[0].block) and source.owner is not top_level]
+    seen = set(values)
+    for user in (user for value in values for user in value.users):  # A size may size a buffer that is measured.
         if user.is_opaque or any(isinstance(attribute, AffineAttr) for attribute in user.attributes.values()):
             return True
-        sizes += [result for result in user.results if result.type == INDEX and result not in seen]
+        values += [r for r in user.results if (r.type == INDEX or isinstance(r.type, MemRefType)) and r not in seen]
         seen.update(user.results)
     return False
 
@@ -91,7 +93,7 @@ def _may_live_on_stack(op: Operation, extents: Extents) -> bool:
         return False
     if extents.may_be_freed(buffer) or extents.is_returned(buffer):
         return False
-    if op.parent is not extents.graph.order.function and _gives_affine_operands(buffer, extents.graph):
+    if _gives_affine_operands(buffer, extents.graph):
         return False
     has_scope, block = False, op.block
     while block and block not in extents.tree.cyclic:

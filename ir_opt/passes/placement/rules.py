@@ -6,19 +6,17 @@ import math
 from collections.abc import Callable
 
 from ir_opt.analysis.flow.call_graph import recursive_functions
-from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.ir.data_layout import DataLayout
+from ir_opt.ir.attributes import IntegerAttr
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Allocation, Asynchronous, RegionFlow, Repetition
 from ir_opt.ir.interfaces.evaluation import constant_of
+from ir_opt.ir.interfaces.structure import Measures
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
-from ir_opt.ir.values import Value
 from ir_opt.passes.base import PassContext
 
-# The most bytes to allocate on a path that did not ask for them.
-_HARMLESS_ON_HEAP, _HARMLESS_ON_STACK = 2**30, 2**16
+# The most bytes to allocate on a path that did not ask for them, and the most to add to one function's frame.
+_HARMLESS_ON_HEAP, MOST_HOISTED_ON_STACK = 2**30, 2**18
 
 
 def allocations(function: Operation, wanted: Callable[[Operation, Allocation], bool]) -> list[Operation]:
@@ -46,31 +44,29 @@ def may_recurse(function: Operation, context: PassContext) -> bool:
     return function in context.cache[recursive_functions]
 
 
-def is_harmless(allocation: Operation, analyses: FunctionAnalyses, context: PassContext) -> bool:
+def padded_bytes(allocation: Operation) -> int:
+    """With 1 for each size that no constant gives."""
+    type, alignment = allocation.results[0].type, allocation.prototype.attributes.get("alignment")
+    constants = (constant_of(value) for value in allocation.operands)
+    sizes = [1 if size is None else size for size in type.shape or ()] if isinstance(type, MemRefType) else None
+    factor = math.prod(size for size in constants if size is not None)
+    padding = alignment.value if isinstance(alignment, IntegerAttr) else 0
+    return (buffer_bytes(type, allocation, sizes) or 0) * factor + padding
+
+
+def is_harmless(allocation: Operation) -> bool:
     """Whether it may run where it would not have. A size that is worked out may be sound only under its guard."""
-    type, on_stack = allocation.results[0].type, is_on_stack(allocation)
-    if not isinstance(type, MemRefType) or type.shape is None or (on_stack and may_recurse(analyses.function, context)):
+    type = allocation.results[0].type
+    if not isinstance(type, MemRefType) or type.shape is None or (None in type.shape and not allocation.operands):
         return False
-    constants = {value: constant_of(value) for value in allocation.operands}
-    if None in type.shape and not allocation.operands:
+    if any((constant_of(value) or 0) < 0 for value in allocation.operands):
         return False
-    sizes = [size for size in (*type.shape, *map(constants.get, allocation.operands)) if size is not None]
-    limit = _HARMLESS_ON_STACK if on_stack else _HARMLESS_ON_HEAP
-    element_bytes = DataLayout.at(allocation).element_bytes(type.element_type) or 1
-    if min(sizes, default=0) < 0 or math.prod(sizes) * element_bytes > limit:
-        return False
-    # Sizes of one buffer that exists are as good as constants, on the heap.
-    measured = [value for value in allocation.operands if constants[value] is None]
-    sources = {_measured_buffer(value) for value in measured}
-    return not measured or (
-        not on_stack and len(set(measured)) == len(measured) and len(sources - {None}) == 1 == len(sources)
-    )
-
-
-def _measured_buffer(size: Value) -> Value | None:
-    """The buffer that a value is a size of: its op does nothing but look at it."""
-    op = size.defining_op
-    effects = effects_of(op) if op and op.operands and not op.regions else None
-    if not op or not effects or effects.accessed or effects.kept or effects.aliased:
-        return None
-    return op.operands[0] if isinstance(op.operands[0].type, MemRefType) else None
+    measures = [value.defining_op for value in allocation.operands if constant_of(value) is None]
+    if not measures:
+        return padded_bytes(allocation) <= _HARMLESS_ON_HEAP
+    # A few times the size of a buffer that exists is as good as a constant, on the heap.
+    known = [op for op in measures if op and (op.implements(Measures) or op.has_trait(Trait.RANK))]
+    dimensions = {constant_of(op.operands[-1]) for op in known}
+    is_one_buffer = len(known) == len(measures) == len(dimensions) and len({op.operands[0] for op in known}) == 1
+    is_each_once = is_one_buffer and (len(known) == 1 or None not in dimensions)
+    return is_each_once and not is_on_stack(allocation) and padded_bytes(allocation) <= 2**14

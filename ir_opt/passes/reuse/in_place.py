@@ -1,17 +1,24 @@
-"""Lets an elementwise op write its result over an input that nothing needs afterwards."""
+"""Lets an op write its result over an input that nothing needs afterwards, if the two go in step."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from ir_opt.analysis.access.coverage import go_in_step
+from ir_opt.analysis.access.transfers import transfer_of
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.lifetime.history import History
-from ir_opt.ir.interfaces import Copy, Elementwise, holds
+from ir_opt.analysis.lifetime.history import Access, History, are_alike
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.types import INDEX, MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import MemoryPass, PassContext
+
+
+class _Storage(NamedTuple):
+    root: Value
+    model: Operation
+    """Its allocation, or one like it."""
 
 
 @dataclass(frozen=True)
@@ -21,89 +28,78 @@ class ReuseBuffersInPlace(MemoryPass):
     name = "reuse-buffers-in-place"
 
     def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
-        # All is decided from the IR as it is now. A merge changes only which allocation holds a buffer.
-        dying: defaultdict[Operation, dict[History, list[int]]] = defaultdict(dict)
-        born: list[tuple[History, int]] = []
-        positions, fences = analyses.order.positions, analyses.fences
-        for buffer in analyses.histories:
-            accesses = buffer.accesses
-            if accesses and accesses[0].overwrites and len(outputs := accesses[0].operands(accesses[0].op)) == 1:
-                born.append((buffer, outputs[0]))
-            if len(accesses) > 1 and accesses[-1].is_free and _ends_in_a_read(buffer):
-                dying[accesses[-2].op][buffer] = accesses[-2].operands(accesses[-2].op)
-        holders: dict[History, Operation] = {}
-        for new, output in sorted(born, key=lambda item: positions[item[0].accesses[0].op]):
+        # All is decided from the IR as it is now. A merge changes only which storage holds a buffer.
+        histories, positions = analyses.histories, analyses.order.positions
+        empty = list(histories)
+        storage = {buffer: _Storage(buffer.value, buffer.op) for buffer in empty}
+        for root, model in histories.inherited.items():
+            storage |= {buffer: _Storage(root, model)} if (buffer := histories.of_buffer(root)) else {}
+        dying: defaultdict[Operation, list[History]] = defaultdict(list)
+        for buffer in filter(_ends_in_a_read, storage):
+            dying[buffer.accesses[-2].op].append(buffer)
+        born = [buffer for buffer in empty if buffer.accesses and buffer.accesses[0].op in dying]
+        born.sort(key=lambda buffer: positions[buffer.accesses[0].op])
+        pairs = [(new, _partners(new, dying[new.accesses[0].op])) for new in born]
+        for new, partners in pairs:
             op = new.accesses[0].op
-            for old, inputs in dying[op].items():
-                holder = holders.get(old, old.op)
-                if not _goes_in_step(op, inputs, output) or fences.in_way_of_allocation(new.op, positions[holder]):
+            for old in (old for old in partners if old in dying[op]):
+                root, model = storage[old]
+                if not are_alike(model, new.op) or not histories.fences.may_take_place_of(new.op, root):
                     continue
-                if replacement := _replacement(new, output, inputs[0], holder):
-                    del dying[op][old]
-                    holders[new] = holder
-                    _merge(new, old, replacement, holder)
+                if replacement := _replacement(new, old.accesses[-2], storage[old]):
+                    context.remark(
+                        op, f"writes {new.value.name or 'its result'} over {root.name or 'an input'}, which dies here"
+                    )
+                    dying[op].remove(old)
+                    storage[new] = storage[old]
+                    _merge(new, old, replacement, root)
+                    context.statistics["allocations removed"] += 1
                     break
-        context.statistics["allocations removed"] += len(holders)
 
 
 def _ends_in_a_read(buffer: History) -> bool:
-    """The access before the free only reads, all through one whole view, and no alias is left behind."""
-    if any(access.loses_track for access in buffer.accesses[:-1]):
+    """The access before the free only reads, and no alias is left behind."""
+    accesses = buffer.accesses
+    if len(accesses) < 2 or not buffer.ends_in_its_free:
         return False
-    access = buffer.accesses[-2]
-    values = {access.op.operands[number] for number in access.operands(access.op)}
-    return access.is_one_op and len(values) == 1 and buffer.is_whole[values.pop()] and not access.may_write
+    return not accesses[-2].op.successors and bool(accesses[-2].footprints) and not accesses[-2].may_write
 
 
-def _is_copy(op: Operation) -> bool:
-    copy = op.interface(Copy)
-    return copy is not None and holds(copy.applies, op)
+def _partners(new: History, dying: list[History]) -> list[History]:
+    writes = new.accesses[0].footprints
+    return [old for old in dying[:16] if old is not new and go_in_step(old.accesses[-2].footprints, writes)]
 
 
-def _goes_in_step(op: Operation, inputs: list[int], output: int) -> bool:
-    elementwise = op.interface(Elementwise)
-    if _is_copy(op):
-        return (inputs, output) == ([0], 1)
-    return elementwise is not None and all(elementwise.in_step(op, input, output) for input in inputs)
-
-
-def _replacement(new: History, output: int, input: int, holder: Operation) -> Value | None:
-    """The value that can stand for the new buffer, if the allocation `holder` can serve for it."""
-    operands = new.accesses[0].op.operands
-    read, written = operands[input], operands[output]
-    spaces = {getattr(op.results[0].type, "memory_space", op) for op in (holder, new.op)}
-    if len(spaces) > 1 or not new.allocation.may_share(holder, new.op):
+def _replacement(new: History, last_read: Access, storage: _Storage) -> Value | None:
+    """The value that can stand for the new buffer."""
+    root, read, written = storage.root, last_read.footprints[0], new.accesses[0].footprints[0]
+    if root.type == new.value.type and root is storage.model.result and storage.model.operands == new.op.operands:
+        return root
+    if new.is_measured:
         return None
-    # Whole views with the identity layout have their elements in the same order.
-    if read.type != written.type or not isinstance(read.type, MemRefType) or read.type.layout:
+    if root.type == new.value.type and not new.op.operands:
+        return root
+    # The sizes of two operands that go in step are the same, whatever values they come from.
+    if read.user is not read.top or written.value is not new.value or read.value.type != new.value.type:
         return None
-    if written is not new.value:
-        is_same_size = holder.results[0].type == new.value.type and holder.operands == new.op.operands
-        return holder.results[0] if is_same_size else None
-    # Other sizes have the same values here, but an affine loop's bound must come from the very ones.
-    if holder.operands != new.op.operands and _is_measured(new):
+    if not read.structure or read.structure.maps[read.number] != read.structure.maps[written.number]:
         return None
-    # A view will do only if we can see the free, and point that at the allocation.
-    is_freed_here = new.accesses[-1].is_free and not any(access.loses_track for access in new.accesses[:-1])
-    return read if read is holder.results[0] or is_freed_here else None
+    # A view will do only if we can see the free, and point that at the root.
+    return read.value if read.value is root or (new.ends_in_its_free and not new.accesses[-1].op.is_opaque) else None
 
 
-def _is_measured(buffer: History) -> bool:
-    """Whether some op takes a size from it, as `memref.dim` does."""
-    users = (user for value in buffer.is_whole for user in value.users)
-    return any(result.type == INDEX and result.users for user in users for result in user.results)
-
-
-def _merge(new: History, old: History, replacement: Value, holder: Operation) -> None:
+def _merge(new: History, old: History, replacement: Value, root: Value) -> None:
     op = new.accesses[0].op
+    transfer = transfer_of(op, new.calls)
+    is_copy = transfer is not None and not transfer.is_fill
     old.accesses[-1].op.erase()
     old.erase_unused_views()
     for view in new.views_above(op):
         view.move_before(op)
-    if replacement is not holder.results[0]:
+    if replacement is not root:
         free = new.accesses[-1]
-        free.op.operands[free.operands(free.op)[0]] = holder.results[0]
+        free.op.operands[free.users[free.op][0]] = root
     new.value.replace_all_uses_with(replacement)
     new.op.erase()
-    if _is_copy(op):
+    if is_copy:  # In step, each element would go to where it is.
         op.erase()

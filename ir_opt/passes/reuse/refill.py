@@ -6,15 +6,18 @@ from collections import ChainMap
 from collections.abc import MutableMapping
 from dataclasses import dataclass
 
+from ir_opt.analysis.access.footprints import Footprint
+from ir_opt.analysis.access.transfers import Transfer, transfer_of
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.history import Access, History, has_work_between
 from ir_opt.ir.builder import InsertionPoint
-from ir_opt.ir.interfaces import Copy, Fill, holds
+from ir_opt.ir.cloning import IRMapping
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.rewriter import Rewriter
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import MemoryPass, PassContext
+from ir_opt.rewrite.structured import value_outside
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,8 @@ class RematerializeFills(MemoryPass):
 
     def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
         graph, histories = analyses.aliases, analyses.histories
-        if not any(map(_is_fill, graph.order.ops)):
-            return
         positions = ChainMap({}, graph.order.positions)  # A new fill takes the place of the op that it is made for.
-        pending = dict.fromkeys(reversed(histories.allocations()))
+        pending = dict.fromkeys(reversed(histories.allocations))
         while pending:
             if buffer := histories.of(pending.popitem()[0]):
                 # The target of a copy that has become a fill may now be a template itself.
@@ -38,10 +39,8 @@ class RematerializeFills(MemoryPass):
 
 class _Template:
     def __init__(self, buffer: History, positions: MutableMapping[Operation, int], context: PassContext) -> None:
-        self.buffer = buffer
-        self.positions = positions
-        self.statistics = context.statistics
-        self.fill: Operation | None = None
+        self.buffer, self.positions, self.context = buffer, positions, context
+        self.fill: Transfer | None = None
         """The fill whose value every element has."""
         self.last_reader: Operation | None = None
         """The last op that needed that value in the buffer itself."""
@@ -52,9 +51,11 @@ class _Template:
         """Returns the buffers that are now filled where they were copied to."""
         buffer = self.buffer
         for access in buffer.accesses:
-            if access.is_free or (access.overwrites and not access.loses_track):
+            transfer = transfer_of(access.op, buffer.calls) if not access.loses_track else None
+            is_fill = transfer is not None and transfer.is_fill and access.overwrites
+            if access.is_free or is_fill or (self.fill and access.overwrites and not access.loses_track):
                 self.forget_fill()
-                self.fill = access.op if _is_fill(access.op) else None
+                self.fill = transfer if is_fill else None
             elif self.fill and (access.loses_track or access.may_write):
                 self.fill_before(access.op)
                 self.forget_fill()
@@ -67,58 +68,88 @@ class _Template:
             buffer.accesses[-1].op.erase()
             buffer.erase_unused_views()
             buffer.op.erase()
-            self.statistics["allocations removed"] += 1
+            self.context.statistics["allocations removed"] += 1
         return self.targets
 
-    def read(self, access: Access, fill: Operation) -> None:
-        copies = [user for user in access.users if access.operands(user) == [0] and _may_replace(user, fill)]
-        others = access.users.keys() - copies
-        if any(map(access.needs_contents, others)):
+    def read(self, access: Access, fill: Transfer) -> None:
+        """A copy becomes a fill, and a load of one element becomes the value."""
+        whole = transfer_of(access.op, self.buffer.calls) if not access.is_one_op else None
+        reads = access.footprints[:1] if whole and self.may_replace(whole, fill) else access.footprints
+        needs_contents, users = False, set(access.users)
+        for read in reads:
+            copy = (
+                whole
+                if len(reads) == 1 and whole and self.may_replace(whole, fill)
+                else transfer_of(read.user, self.buffer.calls)
+            )
+            if copy and self.may_replace(copy, fill):
+                users -= set(copy.target.top.walk())
+                self.replace_copy(copy.target, fill)
+            elif (
+                read.element
+                and not read.element.lanes
+                and _has_elements_of(read, fill)
+                and isinstance(fill.source, Value)
+            ):
+                users.remove(read.user)
+                Rewriter(InsertionPoint(read.user)).replace_op(
+                    read.user, value_outside(fill.source, fill.target.top, read.user)
+                )
+            else:
+                needs_contents = True
+        if needs_contents:
             self.fill_before(access.op)
-        self.remaining -= not others
-        for copy in copies:
-            self.targets.append(copy.operands[1])
-            self.repeat(fill, copy).operands[-1] = copy.operands[1]
-            copy.erase()
-            self.statistics["copies replaced"] += 1
+        self.remaining -= not users
+
+    def may_replace(self, copy: Transfer, fill: Transfer) -> bool:
+        """The fill would do for the copy's target what it does for its own."""
+        source, target, filled = copy.source, copy.target.value, fill.target
+        if isinstance(source, Value) or not copy.is_copy or source.window.root is not self.buffer.value:
+            return False
+        if not isinstance(target.type, MemRefType) or not isinstance(filled.value.type, MemRefType):
+            return False
+        if not (_has_elements_of(source, fill) and target.type.memory_space == filled.value.type.memory_space):
+            return False
+        if not filled.structure:  # The loops of a nest have the sizes of its own buffer.
+            is_root = filled.value is self.buffer.value and target.type.shape == filled.value.type.shape
+            return is_root and (None not in (target.type.shape or ()) or source.value is filled.value)
+        fits = target.type.shape == filled.value.type.shape or (
+            not filled.user.regions and filled.structure.has_generic_form
+        )
+        return fits and (filled.structure.takes_any_layout or target.type == filled.value.type)
+
+    def replace_copy(self, target: Footprint, fill: Transfer) -> None:
+        self.context.remark(target.top, f"this copy of {self.buffer.value.name or 'a filled buffer'} becomes a fill")
+        self.targets.append(target.value)
+        mapping = IRMapping()
+        self.repeat(fill.target.top, target.top, mapping)
+        mapping.lookup(fill.target.user).operands[fill.target.number] = target.value
+        target.top.erase()
+        self.context.statistics["copies replaced"] += 1
 
     def fill_before(self, reader: Operation) -> None:
         """The first reader takes the fill itself. A later one gets another if memory is wanted meanwhile."""
         assert self.fill
-        positions = self.positions
+        fill = self.fill.target.top
         if self.last_reader is None:
-            if has_work_between(self.fill, reader):
-                self.fill.move_before(reader)
-        elif self.buffer.graph.may_allocate_between(positions[self.last_reader], positions[reader]):
-            self.repeat(self.fill, reader)
-            self.statistics["fills repeated"] += 1
+            if has_work_between(fill, reader):
+                fill.move_before(reader)
+        elif self.buffer.graph.may_allocate_between(self.positions[self.last_reader], self.positions[reader]):
+            self.repeat(fill, reader)
+            self.context.statistics["fills repeated"] += 1
         self.last_reader = reader
 
-    def repeat(self, fill: Operation, before: Operation) -> Operation:
-        copy = Rewriter(InsertionPoint(before)).clone(fill)
-        self.positions[copy] = self.positions[before]
-        return copy
+    def repeat(self, fill: Operation, before: Operation, mapping: IRMapping | None = None) -> None:
+        self.positions[Rewriter(InsertionPoint(before)).clone(fill, mapping)] = self.positions[before]
 
     def forget_fill(self) -> None:
         if self.fill and self.last_reader is None:
-            self.fill.erase()
+            self.fill.target.top.erase()
             self.remaining -= 1
         self.fill = self.last_reader = None
 
 
-def _is_fill(op: Operation) -> bool:
-    fill = op.interface(Fill)
-    return fill is not None and holds(fill.applies, op)
-
-
-def _may_replace(op: Operation, fill: Operation) -> bool:
-    """`op` is a copy, and the fill would do for its target what it does for its own."""
-    copy, interface = op.interface(Copy), fill.interface(Fill)
-    if copy is None or interface is None or op.results or not holds(copy.applies, op):
-        return False
-    filled, source, target = fill.operands[-1].type, op.operands[0].type, op.operands[1].type
-    if not (isinstance(filled, MemRefType) and isinstance(source, MemRefType) and isinstance(target, MemRefType)):
-        return False
-    has_same_elements = filled.element_type == source.element_type == target.element_type
-    fits = target.shape is not None and (interface.any_shape or target.shape == filled.shape)
-    return has_same_elements and fits and target.memory_space == filled.memory_space
+def _has_elements_of(read: Footprint, fill: Transfer) -> bool:
+    """A view may show the same bytes as another type."""
+    types = [type.element_type for type in (read.value.type, fill.target.value.type) if isinstance(type, MemRefType)]
+    return len(types) == 2 and types[0] == types[1]

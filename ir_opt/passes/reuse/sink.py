@@ -23,6 +23,9 @@ class SinkAllocations(MemoryPass):
                 stop, _ = buffer.place_of(fence)
             if has_work_between(buffer.op, stop):
                 sunk += 1
+                context.remark(
+                    buffer.op, f"{buffer.value.name or 'the buffer'} is allocated later, where it is first needed"
+                )
                 for op in (buffer.op, *buffer.views_above(stop)):
                     op.move_before(stop)
         context.statistics["allocations sunk"] += sunk

@@ -11,6 +11,7 @@ from ir_opt.analysis.lifetime.history import Access, History
 from ir_opt.ir.builder import InsertionPoint, inherit_origin
 from ir_opt.ir.cloning import IRMapping
 from ir_opt.ir.effects import effects_of
+from ir_opt.ir.interfaces import Allocation
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.rewriter import Rewriter
 from ir_opt.ir.values import Value
@@ -26,9 +27,12 @@ class SplitBufferLifetimes(MemoryPass):
     def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
         if not analyses.aliases.freed:  # mlir-opt's deallocation refuses a function that has some frees.
             return
-        fences = analyses.fences
-        reused = (buffer for buffer in analyses.histories if any(access.overwrites for access in buffer.accesses[1:]))
-        context.statistics["allocations added"] += sum(_split(buffer, _lives(buffer, fences)) for buffer in reused)
+        fences, added = analyses.fences, 0
+        for buffer in analyses.histories:
+            if count := _split(buffer, _lives(buffer, fences)):
+                context.remark(buffer.op, f"{buffer.value.name or 'the buffer'} is split into {count + 1} lives")
+                added += count
+        context.statistics["allocations added"] += added
 
 
 def _lives(buffer: History, fences: Fences) -> list[list[Access]]:
@@ -36,34 +40,33 @@ def _lives(buffer: History, fences: Fences) -> list[list[Access]]:
     accesses = buffer.accesses
     tracked = next((index for index, access in enumerate(accesses) if access.loses_track), len(accesses))
     # A view that is an access cannot be repeated, so its uses tie later accesses to it.
-    made_at = {user.results[0]: index for index, access in enumerate(accesses) for user in access.users if user.results}
+    made_at = {user.results[0]: n for n, access in enumerate(accesses) for user in access.users if user.results}
     for view in buffer.views:
         if (source := _source(view)) in made_at:
             made_at[view.results[0]] = made_at[source]
     bounds, tied_to = [len(accesses)], len(accesses)
     for index in reversed(range(1, len(accesses))):
         access = accesses[index]
-        used = (user.operands[number] for user in access.users for number in access.operands(user))
+        used = (user.operands[number] for user, numbers in access.users.items() for number in numbers)
         tied_to = min(tied_to, *(made_at.get(value, index) for value in used))
-        if index <= min(tracked, tied_to) and access.overwrites:
-            fence = fences.in_way_of_allocation(buffer.op, buffer.graph.order.positions[access.op])
-            bounds += [] if fence else [index]
+        if index <= min(tracked, tied_to) and buffer.starts_life(index):
+            bounds += [] if fences.in_way_of_allocation(buffer.op, buffer.graph.order.positions[access.op]) else [index]
     return [accesses[start:end] for start, end in pairwise([0, *reversed(bounds)])]
 
 
 def _split(buffer: History, lives: list[list[Access]]) -> int:
     """The last life inherits the buffer's own free, or is returned in its place."""
-    previous, views = buffer.value, set(buffer.views)
+    previous, views, allocation = buffer.value, set(buffer.views), buffer.op.interface(Allocation)
     for before, life in pairwise(lives):
-        free = buffer.allocation.build_free(previous)
+        free = allocation.build_free(previous) if allocation else None
         if free is None:
             return 0
-        renewed = IRMapping()
-        previous = inherit_origin(Rewriter(InsertionPoint(life[0].op)).clone(buffer.op, renewed), life[0].op).result
+        renewed, start = IRMapping(), life[0].op
+        previous = inherit_origin(Rewriter(InsertionPoint(start)).clone(buffer.op, renewed), start).result
         before[-1].end.insert(free)
         for access in life:
-            for user in access.users:
-                for number in access.operands(user):
+            for user, numbers in access.users.items():
+                for number in numbers:
                     user.operands[number] = _renew(user.operands[number], access, renewed, views)
     if len(lives) > 1:
         buffer.erase_unused_views()
@@ -71,7 +74,7 @@ def _split(buffer: History, lives: list[list[Access]]) -> int:
 
 
 def _renew(value: Value, access: Access, renewed: IRMapping, views: set[Operation]) -> Value:
-    """This life's version of the buffer or of a view. A missing view is repeated before `access`.
+    """This life's version of the buffer or of a view. A missing view is repeated before the access.
 
     A view that an access makes is that access's to renew, so it stays itself.
     """

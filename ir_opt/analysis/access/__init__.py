@@ -1,0 +1,1 @@
+"""Which elements an op reads and writes, and what follows from that."""

@@ -1,0 +1,167 @@
+"""What the ops of a block do to a buffer, under any of its names: the question behind each move of a read or a write.
+
+Model: a root is *private* up to the first op that loses track of it, so only its own views reach it. All other memory
+is one pool, less the constants, which nothing writes, and the arguments that are marked `llvm.noalias`.
+Invariant: it reads the IR as it is now. A pass that gives a view another root must call `forget_roots`.
+Not tried: windows of more than some hundred ops, which keeps each pass linear.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ir_opt.analysis.access.footprints import Footprint, footprints_of
+from ir_opt.analysis.access.windows import window_of
+from ir_opt.analysis.alias.calls import CallSummaries
+from ir_opt.analysis.lifetime.frees import is_plain_free
+from ir_opt.analysis.lifetime.history import Histories
+from ir_opt.ir.attributes import ArrayAttr, DictionaryAttr
+from ir_opt.ir.effects import effects_of, has_timing
+from ir_opt.ir.interfaces import Call, CurrentDevice
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.symbols import SymbolTables
+from ir_opt.ir.types import MemRefType
+from ir_opt.ir.values import Value
+from ir_opt.ir.verifier import SymbolUse
+
+LONGEST_WINDOW = 1024
+
+
+class Use(NamedTuple):
+    user: Operation
+    number: int
+    root: Value
+
+
+class Contact(NamedTuple):
+    """What one op does to one buffer."""
+
+    footprints: list[Footprint]
+    """Through the buffer's own root."""
+    is_free: bool = False
+    """It is a plain free of it."""
+    is_obscure: bool = False
+    """It may write it or free it in some other way."""
+    may_read_unseen: bool = False
+
+    @property
+    def may_change(self) -> bool:
+        return self.is_obscure or any(footprint.writes for footprint in self.footprints)
+
+
+class Dependences:
+    def __init__(self, histories: Histories, calls: CallSummaries) -> None:
+        self.histories, self.graph, self.calls = histories, histories.graph, calls
+        self._roots: dict[Value, Value] = {}
+        self._captures_nothing: set[Operation] = set()
+        self._lost_at: dict[Value, Operation | bool] = {}
+        """For a root: the op that loses track of it, True if none does, or False if it never was private."""
+        self._symbols = SymbolTables()
+        self._unaliased = _unaliased_arguments(self.graph.order.function).difference(
+            self.graph.escaping, self.graph.targets
+        )
+
+    def root(self, value: Value) -> Value:
+        if value not in self._roots:
+            self._roots[value] = window_of(value).root
+        return self._roots[value]
+
+    def forget_roots(self, *merged: Value) -> None:
+        self._roots = {}
+        for root in merged:
+            self._lost_at.pop(root, None)
+
+    def uses(self, op: Operation) -> list[Use]:
+        """Of values that may refer to memory, by the op or in it."""
+        ops: Iterable[Operation] = op.walk() if op.regions and op not in self._captures_nothing else (op,)
+        uses = [
+            Use(user, number, self.root(value))
+            for user in ops
+            for number, value in enumerate(user.operands)
+            if value.type.may_refer_to_memory
+        ]
+        if op.regions and all(use.user is op for use in uses) and all(map(_is_understood, op.walk())):
+            self._captures_nothing.add(op)
+        return uses
+
+    def is_understood(self, op: Operation) -> bool:
+        """It and all in it touch only the memory that they name, and are done when they return."""
+        return op in self._captures_nothing or all(map(_is_understood, op.walk() if op.regions else (op,)))
+
+    def is_private(self, root: Value, at: Operation) -> bool:
+        """Up to the end of an op."""
+        if root not in self._lost_at:
+            history = self.histories.of_buffer(root)
+            lost = (
+                (access.op for access in history.accesses if access.loses_track and not access.is_free)
+                if history
+                else ()
+            )
+            self._lost_at[root] = history is not None and next(iter(lost), True)
+        lost_at = self._lost_at[root]
+        if isinstance(lost_at, bool):
+            return lost_at
+        beside = at.ancestor_in(lost_at.block) if type(lost_at) is Operation and lost_at.block else None
+        return beside is not None and beside.order < lost_at.order
+
+    def is_constant(self, root: Value) -> bool:
+        op = root.defining_op
+        path = Call.callee(op) if op and op.implements(SymbolUse) and not op.implements(Call) else ()
+        symbol = self._symbols.resolve(op, path) if op and path else None
+        return symbol is not None and "constant" in symbol.prototype.attributes
+
+    def may_alias(self, a: Value, b: Value, at: Operation) -> bool:
+        """For two roots, of which one is written."""
+        if a is b:
+            return True
+        is_apart = (root in self._unaliased or self.is_private(root, at) or self.is_constant(root) for root in (a, b))
+        return not any(is_apart)
+
+    def contact(self, op: Operation, root: Value) -> Contact:
+        uses = self.uses(op)
+        own = [use for use in uses if use.root is root]
+        if own and is_plain_free(op) and not op.implements(CurrentDevice):
+            return Contact([], is_free=True)
+        footprints = [found for use in own for found in footprints_of(op, use.user, [use.number], self.calls)]
+        is_obscure = any(_may_free(use) for use in own)
+        if self.is_private(root, op) or self.is_constant(root):
+            return Contact(footprints, is_obscure=is_obscure)
+        others = [use for use in uses if use.root is not root and self.may_alias(root, use.root, op)]
+        touched = [found for use in others for found in footprints_of(op, use.user, [use.number], self.calls)]
+        is_obscure |= not self.is_understood(op) or any(map(_may_free, others)) or any(each.writes for each in touched)
+        is_obscure |= any(not isinstance(use.root.type, MemRefType) for use in others)
+        return Contact(footprints, is_obscure=is_obscure, may_read_unseen=bool(touched))
+
+
+def ops_after(op: Operation, end: Operation | None = None) -> Iterator[Operation]:
+    """Up to `end`, or else as far as a window goes."""
+    following = op.next
+    for _ in range(LONGEST_WINDOW):
+        if following is None or following is end:
+            return
+        yield following
+        following = following.next
+
+
+def window_between(first: Operation, last: Operation) -> list[Operation] | None:
+    """None unless they are in one block, in this order, and near enough."""
+    ops = list(ops_after(first, last)) if first.block is last.block and first.order < last.order else None
+    return ops if ops is not None and (ops[-1] if ops else first).next is last else None
+
+
+def _is_understood(op: Operation) -> bool:
+    effects = effects_of(op)
+    return not (effects is None or op.implements(Call) or has_timing(op.prototype.definition) or effects.is_barrier)
+
+
+def _may_free(use: Use) -> bool:
+    effects = effects_of(use.user)
+    return use.user.implements(Call) if effects is None else use.user.operands[use.number] in effects.freed
+
+
+def _unaliased_arguments(function: Operation) -> set[Value]:
+    listed = function.prototype.attributes.get("arg_attrs")
+    arguments = function.regions[0].blocks[0].arguments if function.regions[0].blocks else ()
+    pairs = zip(arguments, listed if isinstance(listed, ArrayAttr) else (), strict=False)
+    return {value for value, marks in pairs if isinstance(marks, DictionaryAttr) and "llvm.noalias" in marks.entries}

@@ -1,0 +1,96 @@
+"""Recognises the ops, and the loop nests, that only fill a buffer or only move elements from one to another."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ir_opt.analysis.access.coverage import dense_order, touches_each_once
+from ir_opt.analysis.access.footprints import Footprint, footprints_of, structure_of
+from ir_opt.analysis.alias.calls import CallSummaries
+from ir_opt.ir.definitions import Trait
+from ir_opt.ir.effects import effects_of
+from ir_opt.ir.interfaces.scalars import Counts, Subscripts
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.types import MemRefType
+from ir_opt.ir.values import Value
+
+_LARGEST_NEST = 48
+
+
+class Transfer(NamedTuple):
+    """All that an op does."""
+
+    target: Footprint
+    source: Footprint | Value
+    """The elements that it copies, or the one value that it stores."""
+
+    @property
+    def is_fill(self) -> bool:
+        return isinstance(self.source, Value)
+
+    @property
+    def is_copy(self) -> bool:
+        """Each element of one operand goes to the same subscripts of the other, which has the same shape."""
+        source, target = self.source, self.target
+        if isinstance(source, Value):
+            return False
+        if target.structure:
+            map = target.structure.maps[target.number]
+            return map is not None and map.is_permutation and target.structure.maps[source.number] == map
+        is_alike = source.value.type == target.value.type and source.window.is_dense and target.window.is_dense
+        is_outside = all(_is_outside(footprint.value, target.top) for footprint in (source, target))
+        return (
+            is_alike
+            and is_outside
+            and touches_each_once(target)
+            and dense_order(source.pattern) == dense_order(target.pattern)
+        )
+
+
+def transfer_of(op: Operation, calls: CallSummaries) -> Transfer | None:
+    if op.results:
+        return None
+    if structure := structure_of(op):
+        if structure.stores is None:
+            return None
+        (target,) = footprints_of(op, op, structure.outputs, calls)
+        if not isinstance(structure.stores.type, MemRefType):
+            is_all = sum(map is not None for map in structure.maps) == 1
+            return Transfer(target, structure.stores) if is_all else None
+        inputs = [n for n, map in enumerate(structure.maps) if map and n != target.number]
+        return Transfer(target, footprints_of(op, op, inputs, calls)[0]) if len(inputs) == 1 else None
+    return _nest_transfer(op, calls) if op.implements(Counts) or op.implements(Subscripts) else None
+
+
+def _nest_transfer(nest: Operation, calls: CallSummaries) -> Transfer | None:
+    accesses = []
+    for count, op in enumerate(nest.walk()):
+        effects = effects_of(op)
+        if count > _LARGEST_NEST or effects is None:
+            return None
+        if (subscripts := op.interface(Subscripts)) and (element := subscripts.element(op)):
+            accesses += footprints_of(nest, op, [op.operands.index(element.buffer)], calls)
+        elif not (
+            op.implements(Counts)
+            or (op.results and effects.is_pure)
+            or (op.has_trait(Trait.TERMINATOR) and not op.operands)
+        ):
+            return None
+    stored = accesses[-1].element.stored if accesses and accesses[-1].element else None
+    if stored is None or stored.type.may_refer_to_memory:
+        return None
+    if len(accesses) == 1 and _is_uniform(stored, accesses[0]):
+        return Transfer(accesses[0], stored)
+    is_moved = len(accesses) == 2 and accesses[0].user is stored.defining_op and stored.block is accesses[1].user.block
+    return Transfer(accesses[1], accesses[0]) if is_moved else None
+
+
+def _is_uniform(stored: Value, target: Footprint) -> bool:
+    """It is one element, and the same at each step."""
+    type, op = target.value.type, stored.defining_op
+    is_element = isinstance(type, MemRefType) and stored.type == type.element_type
+    return is_element and (_is_outside(stored, target.top) or (op is not None and op.has_trait(Trait.CONSTANT)))
+
+
+def _is_outside(value: Value, op: Operation) -> bool:
+    return value.block is None or op not in value.block.owner.ancestors()

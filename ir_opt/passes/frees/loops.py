@@ -1,0 +1,117 @@
+"""Plans the frees of the buffers that loops carry anew.
+
+mlir-opt keeps a loop's first value until the loop ends, and frees each later one at the end of a turn, under a flag.
+Here the loop owns its first value if nothing else needs that, and each value goes at its last use.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from ir_opt.analysis.alias.graph import Node
+from ir_opt.analysis.flow.graphs import spread
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.lifetime.ownership import FaultKind
+from ir_opt.ir.effects import effects_of
+from ir_opt.ir.interfaces import Allocation, RegionFlow, Repetition
+from ir_opt.ir.interfaces.evaluation import constant_of
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.rewiring import remove_operand, remove_receiver
+from ir_opt.ir.types import I1
+from ir_opt.ir.values import Value
+from ir_opt.passes.base import PassContext
+from ir_opt.passes.cleanup import erase_unused, take_known_ways
+from ir_opt.passes.frees.convention import Convention
+from ir_opt.passes.frees.insert import Families, erase_free
+from ir_opt.passes.frees.transfer import Transfer
+from ir_opt.rewrite.maker import Maker
+
+
+def replan_loops(analyses: FunctionAnalyses, context: PassContext) -> None:
+    _settle_known_flags(analyses)
+    families = Families(analyses, Convention([analyses.function], context.analyses_like(analyses)))
+    chosen = _sound_families(families)
+    owners, sources, old_frees = families.plan(chosen)
+    # Where a value only may be a buffer, comparing addresses can free it sooner than any plan.
+    if borrowing := {families.of[node] for node, borrowers in owners.borrowers.items() if borrowers}:
+        owners, sources, old_frees = families.plan(chosen - borrowing)
+    for loop in dict.fromkeys(way.sender for endings in owners.endings.values() for way, _ in endings.moves):
+        if loop.regions:
+            context.remark(loop, "this loop takes over the buffers that it starts from")
+    Transfer(owners, sources, context).carry_out(lambda op, number, is_owned: None)
+    for free in old_frees:
+        erase_free(free)
+    if old_frees:
+        _erase_dead_flags(analyses)
+
+
+def _sound_families(families: Families) -> set[Node]:
+    """Those that a loop carries, that the function allocates itself, and whose frees are all there and right."""
+    graph, ownership = families.graph, families.ownership
+    carried = (value for value in families.analyses.edges.incoming if value in families.of and value.block)
+    chosen = {
+        families.of[value]
+        for value in carried
+        if value.block and _is_loop(value.block.owner) and value.owner is value.block
+    }
+    unsound = [fault.buffer for fault in ownership.faults if fault.kind is not FaultKind.RETURNS_BORROWED]
+    unsound += [s for s in families.sources if not (s.defining_op and s.defining_op.implements(Allocation))]
+    chosen -= {families.of.get(graph.node(value)) for value in (*unsound, *ownership.unfollowed)}
+    return {family for family in chosen if families.frees[family]} if ownership.is_complete else set()
+
+
+def _is_loop(op: Operation) -> bool:
+    flow = op.interface(RegionFlow)
+    return flow is not None and flow.repetition is Repetition.LOOP
+
+
+def _settle_known_flags(analyses: FunctionAnalyses) -> None:
+    """A loop that is sure to run, and yields a constant, has that as its result."""
+    known = []
+    for flag, edges in analyses.edges.incoming.items():
+        if flag.type == I1 and flag.users and flag.block and all(edge.is_exact for edge in edges):
+            sent = {constant_of(edge.values[edge.receivers.index(flag)]) for edge in edges if not edge.is_never_taken}
+            known += [(flag, bool(sent.pop()))] if len(sent) == 1 and None not in sent else []
+    constants = []
+    for flag, value in known:
+        anchor = flag.defining_op or (flag.block and flag.block.first)
+        assert isinstance(anchor, Operation)
+        constants.append(Maker.before(anchor).value(value))
+        flag.replace_all_uses_with(constants[-1])
+    for constant in constants:
+        take_known_ways(constant)
+
+
+def _erase_dead_flags(analyses: FunctionAnalyses) -> None:
+    """Those that only feed one another."""
+    slots: defaultdict[Value, list[tuple[Operation, int]]] = defaultdict(list)
+    needs: defaultdict[Value, list[Value]] = defaultdict(list)
+    receivers: defaultdict[tuple[Operation, int], list[Value]] = defaultdict(list)
+    for edge in analyses.edges:
+        if edge.is_exact and not edge.sender.successors and not analyses.order.has_unreachable_blocks:
+            first = len(edge.sender.operands) - len(edge.values)
+            for number, (value, flag) in enumerate(edge.pairs, first):
+                if flag.type == I1:
+                    slots[flag].append((edge.sender, number))
+                    receivers[edge.sender, number].append(flag)
+                    needs[flag].append(value)
+    used = []
+    for op in analyses.order.ops:
+        effects = effects_of(op)
+        is_logic = effects is not None and effects.is_pure and [result.type for result in op.results] == [I1]
+        for number, value in enumerate(op.operands):
+            if is_logic:
+                needs[op.result].append(value)
+            elif (op, number) in receivers:
+                for flag in receivers[op, number]:
+                    needs[flag] += receivers[op, number]  # A loop's argument and its result go together.
+            else:
+                used.append(value)
+    live = spread(((value, None) for value in used), needs)
+    dead = [flag for flag in slots if flag not in live]
+    feeders = [value.defining_op for flag in dead for value in needs[flag]]
+    for op, number in sorted({slot for flag in dead for slot in slots[flag]}, key=lambda slot: -slot[1]):
+        remove_operand(op, number)
+    erase_unused([*feeders, *(user for flag in dead for user in flag.users)])
+    for flag in dead:
+        remove_receiver(flag)

@@ -1,0 +1,148 @@
+"""Folds the producers that compute nothing into their readers: a transpose, a broadcast, a fill."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ir_opt.analysis.access.dependences import Dependences
+from ir_opt.analysis.access.footprints import Footprint, structure_of
+from ir_opt.analysis.access.windows import window_of
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.peak.levels import Levels, needed_reliefs
+from ir_opt.ir.affine import permutation_map
+from ir_opt.ir.blocks import Block
+from ir_opt.ir.interfaces.structure import Structure
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.types import MemRefType
+from ir_opt.ir.values import Value
+from ir_opt.passes.base import MemoryPass, PassContext
+from ir_opt.passes.cleanup import erase_unused, is_erased
+from ir_opt.passes.reuse import inlining
+from ir_opt.passes.reuse.inlining import Inlining, Production, Reader
+from ir_opt.rewrite.maker import Maker
+from ir_opt.rewrite.structured import can_transpose, transposed
+
+_MOST_READERS = 8
+
+
+@dataclass(frozen=True)
+class FoldProducers(MemoryPass):
+    """Replace a transpose, a broadcast or a fill by a view, an indexing map or a scalar in the ops that read it."""
+
+    name = "fold-producers"
+
+    def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
+        dependences, levels = analyses.dependences, Levels(analyses.function)
+        for block in analyses.order.blocks_with_buffers():
+            _fold_block(block, dependences, levels, context)
+
+
+def _fold_block(block: Block, dependences: Dependences, levels: Levels, context: PassContext) -> None:
+    """One that may cost time, or a named op, is folded only where the peak needs it."""
+    ops = block.operations
+    folds = [fold for op in ops if (fold := _Fold.of(op, dependences, levels))]
+    places = {op: place for place, op in enumerate(ops)}
+    reliefs = [inlining.relief(fold.production, places, levels) if fold.is_first else [] for fold in folds]
+    needed = needed_reliefs(levels.estimated_levels(ops), reliefs) if folds else []
+    # From the last, so that a reader that is itself a cheap producer is still as it was.
+    for planned, is_needed in reversed(list(zip(folds, needed, strict=True))):
+        op = planned.production.op
+        fold = None if is_erased(op) else _Fold.of(op, dependences, levels)
+        if fold and (is_needed or not fold.has_price):
+            what = fold.production.root.name or "its result"
+            context.remark(op, f"folded into the ops that read {what}, which is no longer made")
+            fold.carry_out(dependences)
+            context.statistics["producers folded"] += 1
+
+
+class _Fold:
+    def __init__(self, production: Production, is_first: bool) -> None:
+        self.production, self.is_first = production, is_first
+        self.inlinings: list[Inlining] = []
+        self.views: list[tuple[Footprint, list[int]]] = []
+        """The reads that become a transposed view of the source, each with the order of its dimensions."""
+        self.has_price = False
+
+    @staticmethod
+    def of(op: Operation, dependences: Dependences, levels: Levels) -> _Fold | None:
+        structure = structure_of(op)
+        is_cheap = structure is not None and structure.stores is not None
+        if not is_cheap or not (production := inlining.production_of(op, dependences, _MOST_READERS)):
+            return None
+        fold = _Fold(production, inlining.starts_buffer(production, dependences))
+        if not fold.is_first or not inlining.keeps_peak(production, fold.is_first, levels):
+            return None
+        spaces = {getattr(value.type, "memory_space", None) for value in op.operands if value.type.may_refer_to_memory}
+        return fold if len(spaces) == 1 and all(fold._add(r, dependences) for r in production.readers) else None
+
+    def _add(self, reader: Reader, dependences: Dependences) -> bool:
+        orders = (
+            [self._view_for(read, dependences) for read in reader.reads] if not reader.structure.is_generic else [None]
+        )
+        if None not in orders:
+            self.views += [(read, order) for read, order in zip(reader.reads, orders, strict=True) if order is not None]
+            self.has_price |= any(
+                self._is_slower(read, order or []) for read, order in zip(reader.reads, orders, strict=True)
+            )
+            return True
+        self.inlinings.append(Inlining(self.production, reader, dependences))
+        self.has_price |= not reader.structure.is_generic or (bool(reader.structure.reductions) and self._permutes)
+        return self.inlinings[-1].is_possible
+
+    @property
+    def _source(self) -> Value:
+        return self.production.op.operands[self.production.inputs[0]]
+
+    @property
+    def _permutes(self) -> bool:
+        maps = self.production.structure.maps
+        written = maps[self.production.write.number]
+        order = [each.dimension for each in written.results] if written else []
+        read = [
+            [e.dimension for e in map.results if e.constant is None] for n in self.production.inputs if (map := maps[n])
+        ]
+        return any(loops != [loop for loop in order if loop in loops] for loops in read)
+
+    def _view_for(self, read: Footprint, dependences: Dependences) -> list[int] | None:
+        """A named op stays named if a view of the source has just the elements of its operand."""
+        production, structure, op = self.production, read.structure, read.user
+        if not production.inputs or not structure or not structure.takes_any_layout or not can_transpose(self._source):
+            return None
+        outputs = (dependences.root(op.operands[number]) for number in structure.outputs)
+        if any(dependences.may_alias(dependences.root(self._source), output, op) for output in outputs):
+            return None
+        wanted, given = read.value.type, self._source.type
+        if not (isinstance(wanted, MemRefType) and isinstance(given, MemRefType) and wanted.shape and given.shape):
+            return None
+        # Which element of the source each element of the operand is.
+        maps = [permutation_map(range(len(wanted.shape)))] * len(op.operands)
+        loops = inlining.loops_in_terms_of(
+            production.write, Footprint(op, op, read.number, True, False, Structure(maps, ()))
+        )
+        source_map = production.structure.maps[production.inputs[0]]
+        map = inlining.composed(source_map, loops, len(wanted.shape)) if loops is not None and source_map else None
+        if map is None or not map.is_permutation or wanted.element_type != given.element_type:
+            return None
+        order = sorted(range(len(given.shape)), key=lambda d: map.results[d].dimension or 0)
+        return order if tuple(given.shape[d] for d in order) == wanted.shape else None
+
+    def _is_slower(self, read: Footprint, order: list[int]) -> bool:
+        """The innermost loop went along the operand's last dimension, which is no longer the last in memory."""
+        map = read.structure.maps[read.number] if read.structure else None
+        strides = window_of(self._source).strides
+        if not map or not order or (strides and strides[order[-1]] == 1):
+            return False
+        linear = map.results[-1].linear
+        return linear is None or f"d{map.dimension_count - 1}" in linear[1]
+
+    def carry_out(self, dependences: Dependences) -> None:
+        last, replaced = self.production.readers[-1].op, []
+        for read, order in self.views:
+            replaced.append(read.value.defining_op)
+            read.user.operands[read.number] = transposed(Maker.before(read.user), self._source, order)
+        for each in self.inlinings:
+            replaced += [read.value.defining_op for read in each.reader.reads]
+            is_last, new = each.reader.op is last, each.carry_out()
+            last = new if is_last else last
+        erase_unused(replaced)
+        inlining.remove_producer(self.production, last, self.is_first, dependences)

@@ -1,0 +1,110 @@
+"""Makes one op of a chain of elementwise ops, or of one that feeds a reduction, where that lowers the peak.
+
+Each element is still computed once, by the same ops in the same order, and so has the same bits.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ir_opt.analysis.access import coverage
+from ir_opt.analysis.access.dependences import Dependences
+from ir_opt.analysis.access.footprints import structure_of
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.peak.levels import Levels, needed_reliefs
+from ir_opt.ir.blocks import Block
+from ir_opt.ir.effects import effects_of
+from ir_opt.ir.interfaces.structure import LoopIndex
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.values import Value
+from ir_opt.passes.base import MemoryPass, PassContext
+from ir_opt.passes.cleanup import erase_unused
+from ir_opt.passes.reuse import inlining
+from ir_opt.passes.reuse.inlining import Inlining, Production
+
+# Each fusion copies the bodies so far, so these keep the pass linear.
+_LARGEST_BODY, _MOST_INPUTS = 96, 16
+
+
+@dataclass(frozen=True)
+class FuseElementwise(MemoryPass):
+    """Compute an elementwise op inside the one op that reads its result, where that lowers the peak."""
+
+    name = "fuse-elementwise"
+
+    def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
+        dependences, levels = analyses.dependences, Levels(analyses.function)
+        for block in analyses.order.blocks_with_buffers():
+            current: dict[Operation, Operation] = {}
+            for op in _producers_worth_fusing(block, dependences, levels):
+                production = _fusable(current.get(op, op), dependences)
+                reader = production.readers[0].op if production else op
+                if production and (fused := _fuse(production, dependences, levels, context)):
+                    original = current.pop(reader, reader) if reader in current else reader
+                    current[original], current[fused] = fused, original
+
+
+def _producers_worth_fusing(block: Block, dependences: Dependences, levels: Levels) -> list[Operation]:
+    """A buffer is saved for as long as each of its values, from the first on, goes straight into the next op."""
+    ops = block.operations
+    places = {op: place for place, op in enumerate(ops)}
+    chains: list[list[Production]] = []
+    continues: dict[tuple[Operation, Value], list[Production]] = {}
+    for op in ops:
+        if production := _fusable(op, dependences):
+            chain = continues.pop((op, production.root), None)
+            if chain is None and inlining.starts_buffer(production, dependences):
+                chains.append(chain := [])
+            if chain is not None:
+                chain.append(production)
+                continues |= (
+                    {(production.readers[0].op, production.root): chain} if production.is_overwritten_there else {}
+                )
+    reliefs = [[part for link in chain for part in inlining.relief(link, places, levels)] for chain in chains]
+    needed = needed_reliefs(levels.estimated_levels(ops), reliefs) if chains else []
+    chosen = [link.op for chain, is_needed in zip(chains, needed, strict=True) if is_needed for link in chain]
+    return sorted(chosen, key=places.__getitem__)
+
+
+def _fusable(op: Operation, dependences: Dependences) -> Production | None:
+    structure = structure_of(op)
+    if structure is None or not structure.has_generic_form or structure.reductions or not _only_computes(op):
+        return None
+    production = inlining.production_of(op, dependences, most_readers=1)
+    if production is None or not (reader := production.readers[0]).structure.has_generic_form:
+        return None
+    # Read more than once, an element would be computed more than once.
+    is_read_once = all(map(coverage.touches_each_once, reader.reads))
+    is_read_once &= len({coverage.dense_order(read.pattern) for read in reader.reads}) == 1
+    return production if is_read_once and not any(map(_may_be_rounded_otherwise, reader.op.walk())) else None
+
+
+def _only_computes(op: Operation) -> bool:
+    """Its body has no assertion, no load and no call."""
+    inner = op.regions[0].blocks[0].operations[:-1] if op.regions else []
+    is_pure = all(each.results and (effects := effects_of(each)) and effects.is_pure for each in inner)
+    return is_pure and len(inner) < _LARGEST_BODY and not any(map(_may_be_rounded_otherwise, inner))
+
+
+def _may_be_rounded_otherwise(op: Operation) -> bool:
+    """Fast-math flags let a compiler contract or reorder ops that have come to stand together."""
+    flags = op.prototype.attributes.get("fastmath") or op.prototype.attributes.get("fastmathFlags")
+    return "fastmath" in str(op) if op.is_opaque else flags is not None and "<none>" not in str(flags)
+
+
+def _fuse(production: Production, dependences: Dependences, levels: Levels, context: PassContext) -> Operation | None:
+    op, reader = production.op, production.readers[0]
+    is_first, plan = inlining.starts_buffer(production, dependences), Inlining(production, reader, dependences)
+    if not plan.is_possible or len(plan.inputs) > _MOST_INPUTS or not inlining.keeps_peak(production, is_first, levels):
+        return None
+    indices = [index.loop(inner) for inner in op.walk() if (index := inner.interface(LoopIndex))]
+    counters = [loops[loop] for loops in plan.loops.values() for loop in indices]
+    if any(factors and (constant or list(factors.values()) != [1]) for constant, factors in counters):
+        return None
+    context.remark(op, f"fused into the op that reads {production.root.name or 'its result'}")
+    context.statistics["ops fused"] += 1
+    views = [read.value.defining_op for read in reader.reads]
+    fused = plan.carry_out()
+    erase_unused(views)
+    inlining.remove_producer(production, fused, is_first, dependences)
+    return fused

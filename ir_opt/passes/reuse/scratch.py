@@ -1,0 +1,96 @@
+"""Allocates the scratch of a loop inside it, where the loop's body then needs less at once."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ir_opt.analysis.access import coverage
+from ir_opt.analysis.access.footprints import footprints_of
+from ir_opt.analysis.access.polynomials import estimate
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.lifetime.history import History
+from ir_opt.analysis.peak.levels import Levels, needed_reliefs
+from ir_opt.ir.blocks import Block
+from ir_opt.ir.builder import InsertionPoint
+from ir_opt.ir.interfaces import Allocation, RegionFlow, Repetition
+from ir_opt.ir.operation import Operation
+from ir_opt.passes.base import MemoryPass, PassContext
+from ir_opt.passes.cleanup import erase_with_feeders, is_erased
+
+
+class _Scratch(NamedTuple):
+    history: History
+    ops: list[Operation]
+    """Of the loop's body, that use it."""
+
+
+@dataclass(frozen=True)
+class SinkIntoLoops(MemoryPass):
+    """Move an allocation into the loop that overwrites it at each turn, where that lowers the peak."""
+
+    name = "sink-into-loops"
+
+    def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
+        by_body: defaultdict[Block, list[_Scratch]] = defaultdict(list)
+        for history in analyses.histories if analyses.edges.exact_ops else ():
+            if analyses.fences.is_unfenced(history.op) and (scratch := _scratch_of(history)) and scratch.ops[0].block:
+                by_body[scratch.ops[0].block].append(scratch)
+        levels, at_peak = Levels(analyses.function), dict[Operation, bool]()
+        for block in dict.fromkeys(body.owner.block for body in by_body if body.owner.block):
+            found = levels.estimated_levels(block)
+            at_peak |= dict(zip(block, map(max(found).__eq__, found), strict=True))
+        chosen = [each for body, all in by_body.items() if at_peak[body.owner] for each in _needed(body, all, levels)]
+        for history, ops in chosen:
+            context.remark(
+                history.op, f"{history.value.name or 'the buffer'} is allocated inside the loop that uses it"
+            )
+            _sink(history, ops)
+            context.statistics["allocations sunk into loops"] += 1
+
+
+def _scratch_of(history: History) -> _Scratch | None:
+    if len(history.accesses) != 2 or not history.accesses[1].is_free or history.accesses[0].loses_track:
+        return None
+    loop, users = history.accesses[0].op, history.accesses[0].users
+    flow = loop.interface(RegionFlow)
+    if not flow or flow.repetition is not Repetition.LOOP or loop in users or history.is_measured:
+        return None
+    tops = {user: next(op for op in user.ancestors() if op.parent is loop) for user in users}
+    ops = sorted(set(tops.values()), key=lambda op: op.order)
+    if any(
+        op.block is not op.block.region.blocks[0] or op.block is not ops[0].block or not op.next
+        for op in ops
+        if op.block
+    ):
+        return None
+    for op in ops:  # The first may only make views.
+        footprints = [
+            each for user in users if tops[user] is op for each in footprints_of(op, user, users[user], history.calls)
+        ]
+        if footprints:
+            return _Scratch(history, ops) if coverage.overwrites(footprints) else None
+    return None
+
+
+def _needed(body: Block, candidates: list[_Scratch], levels: Levels) -> list[_Scratch]:
+    places = {op: place for place, op in enumerate(body)}
+    reliefs = []
+    for history, ops in candidates:
+        size = estimate(levels.bytes_of(history.value))
+        reliefs.append([(range(places[ops[0]]), size), (range(places[ops[-1]] + 1, len(places)), size)])
+    needed = needed_reliefs(levels.estimated_levels(body), reliefs)
+    return [scratch for scratch, is_needed in zip(candidates, needed, strict=True) if is_needed]
+
+
+def _sink(history: History, ops: list[Operation]) -> None:
+    allocation = history.op.interface(Allocation)
+    if allocation and (free := allocation.build_free(history.value)):
+        erase_with_feeders(history.accesses[1].op)
+        history.views = [view for view in history.views if not is_erased(view)]
+        views = history.views_above(history.accesses[0].op)
+        history.erase_unused_views()
+        for op in (history.op, *(view for view in views if not is_erased(view))):
+            op.move_before(ops[0])
+        InsertionPoint.after(ops[-1]).insert(free)

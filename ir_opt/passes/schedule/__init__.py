@@ -1,0 +1,1 @@
+"""The passes that change when, and how often, ops run."""
