@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ir_opt.dialects.memref.evaluation import SAME_SHAPE
+from ir_opt.dialects.memref.views import SAME_SIZE
 from ir_opt.dialects.support.table import Dialect
 from ir_opt.ir.attributes import IntegerArrayAttr
 from ir_opt.ir.builder import build
@@ -52,7 +53,8 @@ op("dealloc", "memrefs*: memref, conditions*: i1, retained*: memref -> owned*: i
    Format(_DEALLOC.usage, _read_dealloc, _DEALLOC.write),
    Effects(frees="memrefs"), ConditionalFree("conditions", "retained", _build_dealloc), check=_check_dealloc)
 op("clone", "input: memref -> output: memref", "$input attrs : type($input) to type($output)",
-   Effects(reads="input", allocates="output"), Allocation(free="memref.dealloc"), MayShareSource(), SAME_SHAPE)
+   Effects(reads="input", allocates="output"), Allocation(free="memref.dealloc"), MayShareSource(), SAME_SHAPE,
+   SAME_SIZE)
 op("to_tensor", "buffer -> result: tensor(buffer)", (f"{_TO_TENSOR} to type($result)", _TO_TENSOR),
    Effects(reads="buffer", aliases="buffer"),
    properties={"restrict": Flag("restrict"), "writable": Flag("writable")})

@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from ir_opt.dialects.memref.checks import allocation as check_allocation
 from ir_opt.dialects.memref.evaluation import sized_by
+from ir_opt.dialects.memref.views import ALLOCATED_SIZE
 from ir_opt.dialects.support import flow
 from ir_opt.dialects.support.meanings import (
     ACCESSES,
@@ -19,10 +20,12 @@ from ir_opt.dialects.support.meanings import (
     RETURN,
     UNKNOWN_CONCURRENCY,
 )
+from ir_opt.dialects.support.structure import copy_or_fill
 from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.attributes import IntegerArrayAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Allocation, Asynchronous, Call, CurrentDevice, Effects, Wait
+from ir_opt.ir.interfaces.structure import Structured
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import SEGMENTS, Opaque
 from ir_opt.ir.types import Type
@@ -99,6 +102,8 @@ _STREAMED = (
     Asynchronous(applies=_is_async, after=_dependencies),
     Wait(applies=lambda op: not _is_async(op), tokens=_dependencies),
 )
+_SETS_TARGET = Structured(lambda op: copy_or_fill(op, source=1, target=0, takes_any_layout=False))
+"""A dependency is a third operand and a token is a result, so an op with either has no structure."""
 _AFTER, _MAYBE_TOKEN = "dependencies*: !gpu.async.token", "token?: !gpu.async.token"
 
 op, meaning = Dialect("gpu").op, Dialect("gpu").meaning
@@ -107,15 +112,15 @@ op, meaning = Dialect("gpu").op, Dialect("gpu").meaning
 op("alloc", f"{_AFTER}, sizes*: index, symbols*: index -> memref: ranked, {_MAYBE_TOKEN}",
    _maybe_async("{$hostShared} ($sizes){[$symbols]} attrs : type($memref)"), Effects(allocates="memref"), *_STREAMED,
    Allocation(free="gpu.dealloc", uninitialized=lambda op: not _is_async(op) and not op.group("dependencies")),
-   CurrentDevice(), sized_by("sizes"), properties=_SHARED, check=check_allocation)
+   CurrentDevice(), sized_by("sizes"), ALLOCATED_SIZE, properties=_SHARED, check=check_allocation)
 op("dealloc", f"{_AFTER}, memref: ranked -> {_MAYBE_TOKEN}", _maybe_async("$memref attrs : type($memref)"),
    Effects(frees="memref"), CurrentDevice(), _STREAMED[0])
 op("memcpy", f"{_AFTER}, target: ranked, source: ranked -> {_MAYBE_TOKEN}",
    _maybe_async("$target, $source : type($target), type($source) attrs"),
-   Effects(reads="source", overwrites="target"), *_STREAMED)
+   Effects(reads="source", overwrites="target"), _SETS_TARGET, *_STREAMED)
 op("memset", f"{_AFTER}, target: ranked, value -> {_MAYBE_TOKEN}",
    _maybe_async("$target, $value : type($target), type($value) attrs"),
-   Effects(overwrites="target", keeps="value"), *_STREAMED)
+   Effects(overwrites="target", keeps="value"), _SETS_TARGET, *_STREAMED)
 op("wait", f"{_AFTER} -> {_MAYBE_TOKEN}", _maybe_async("attrs"), PURE, *_STREAMED)
 
 meaning("set_default_device", PURE, CurrentDevice(is_switched=True))

@@ -5,9 +5,10 @@ from __future__ import annotations
 import collections
 
 from ir_opt.dialects.support import flow
+from ir_opt.dialects.support.counters import Bounds, parallel_counts
 from ir_opt.dialects.support.evaluation import Operands, all_known, trips
 from ir_opt.dialects.support.table import PURE, Dialect, entry_arguments, exits, types_match
-from ir_opt.ir.attributes import UNIT, IntegerArrayAttr
+from ir_opt.ir.attributes import DYNAMIC, UNIT, IntegerArrayAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import RegionFlow, Repetition
 from ir_opt.ir.interfaces.evaluation import ManyWay, TripCount, TwoWay
@@ -112,6 +113,20 @@ def _counters_of_for(op: Operation) -> list[Counter] | None:
     return None if "unsignedCmp" in op.attributes else [Counter(entry_arguments(op)[0], lower, upper, step)]
 
 
+def _bounds_of_parallel(op: Operation) -> Bounds:
+    count = len(op.operands) // 3
+    return op.operands[:count], op.operands[count : 2 * count], op.operands[2 * count :]
+
+
+def _bounds_of_forall(op: Operation) -> Bounds | None:
+    found = (op.prototype.attributes.get(f"static{name}") for name in ("LowerBound", "UpperBound", "Step"))
+    lists = [each.values for each in found if isinstance(each, IntegerArrayAttr)]
+    if len(lists) != 3 or sum(each.count(DYNAMIC) for each in lists) != len(op.operands):
+        return None
+    operands = iter(op.operands)
+    return [[next(operands) if entry == DYNAMIC else entry for entry in each] for each in lists]
+
+
 def _verify_execute_region(op: Operation) -> None:
     if not op.regions[0].blocks:
         raise op.error("region needs to have at least one block")
@@ -202,7 +217,8 @@ op("condition", "condition: i1, values*", "($condition) attrs typed($values)", P
 op("yield", "values*", "attrs typed($values)", PURE, traits=Trait.TERMINATOR,
    parents="scf.execute_region scf.for scf.if scf.index_switch scf.while")
 
-meaning("parallel forall", PURE, flow.PARALLEL, traits=Trait.STACK_SCOPE)
+meaning("parallel", PURE, flow.PARALLEL, parallel_counts(_bounds_of_parallel), traits=Trait.STACK_SCOPE)
+meaning("forall", PURE, flow.PARALLEL, parallel_counts(_bounds_of_forall), traits=Trait.STACK_SCOPE)
 meaning("reduce forall.in_parallel", PURE, flow.PARALLEL, traits=Trait.TERMINATOR)
 meaning("reduce.return", PURE, traits=Trait.TERMINATOR)
 # fmt: on

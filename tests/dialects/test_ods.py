@@ -234,7 +234,9 @@ def test_the_tables_agree_with_ods(name):
 def test_each_row_names_an_op():
     of_other_versions = """
         bufferization.to_memref llvm.ptrtoaddr sparse_tensor.pack tosa.variable.write vector.extractelement
-        vector.insertelement vector.splat"""
+        vector.insertelement vector.splat linalg.batch_matmul_transpose_a linalg.batch_matmul_transpose_b
+        linalg.elemwise_binary linalg.elemwise_unary linalg.matmul_transpose_a linalg.matmul_transpose_b
+        linalg.matmul_unsigned"""
     not_in_ods = "affine.dma_start affine.dma_wait"
     for name in dialects._FILES:
         dialects.load(name)

@@ -182,7 +182,7 @@ class Scalars:
 
     def _access_list(self, op: Operation, subscripts: Subscripts) -> bool:
         element = subscripts.element(op)
-        if element is None or element.map or len(element.indices) != 1:
+        if element is None or element.map or element.lanes or len(element.indices) != 1:
             return False
         pointer, index = self.pointer(element.buffer), self.of(element.indices[0])
         buffer = next(iter(pointer.buffers), None)

@@ -190,12 +190,15 @@ _MAP = Codec(AffineMapAttr)
 op, meaning = Dialect("affine").op, Dialect("affine").meaning
 
 # fmt: off
-op("apply min max", "inputs*: index -> result: index", _APPLY, PURE, evaluation.AFFINE, properties={"map": _MAP},
+op("apply", "inputs*: index -> result: index", _APPLY, PURE, evaluation.AFFINE, evaluation.LINEAR,
+   properties={"map": _MAP}, check=_takes(map="inputs"))
+op("min max", "inputs*: index -> result: index", _APPLY, PURE, evaluation.AFFINE, properties={"map": _MAP},
    check=_takes(map="inputs"))
 op("load", "memref: ranked, indices*: index -> result: element(memref)", _ACCESS, Effects(reads="memref"),
-   properties={"map": _MAP, "alignment": OPTIONAL}, check=_check_access)
+   evaluation.SUBSCRIPTS, properties={"map": _MAP, "alignment": OPTIONAL}, check=_check_access)
 op("store", "value: element(memref), memref: ranked, indices*: index", _ACCESS,
-   Effects(writes="memref", keeps="value"), properties={"map": _MAP, "alignment": OPTIONAL}, check=_check_access)
+   Effects(writes="memref", keeps="value"), evaluation.SUBSCRIPTS,
+   properties={"map": _MAP, "alignment": OPTIONAL}, check=_check_access)
 op("for", "lower*: index, upper*: index, inits* -> results*", _FOR, PURE, flow.COUNTED_LOOP, evaluation.AFFINE_TRIPS,
    evaluation.AFFINE_COUNTS,
    properties={"lowerBoundMap": _MAP, "upperBoundMap": _MAP, "step": Codec(IntegerAttr)}, regions=1,
@@ -205,7 +208,7 @@ op("if", "inputs*: index -> results*", _IF, PURE, flow.ONE_REGION_YIELDS,
    check=_takes(condition="inputs"), verify=flow.verify_then_else)
 op("yield", "values*", "attrs typed($values)", PURE, traits=Trait.TERMINATOR)
 
-meaning("parallel", PURE, flow.PARALLEL, traits=Trait.STACK_SCOPE)
+meaning("parallel", PURE, flow.PARALLEL, evaluation.PARALLEL_COUNTS, traits=Trait.STACK_SCOPE)
 meaning("vector_load prefetch", Effects(reads=[0]))
 meaning("vector_store", stores_elements(value=0, base=1))
 meaning("delinearize_index linearize_index", PURE)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from ir_opt.dialects.support.counters import Bound, Bounds, parallel_counts
 from ir_opt.dialects.support.evaluation import (
     Operands,
     all_known,
@@ -9,11 +12,14 @@ from ir_opt.dialects.support.evaluation import (
     integers_in,
     trips,
 )
-from ir_opt.ir.affine import AffineMapAttr
-from ir_opt.ir.attributes import IntegerAttr
+from ir_opt.dialects.support.structure import per_prototype
+from ir_opt.ir.affine import AffineExpr, AffineMapAttr
+from ir_opt.ir.attributes import ArrayAttr, IntegerAttr
 from ir_opt.ir.interfaces.evaluation import Evaluates, TripCount
-from ir_opt.ir.interfaces.scalars import Counter, Counts
+from ir_opt.ir.interfaces.scalars import Counter, Counts, Element, Subscripts
+from ir_opt.ir.interfaces.structure import LinearIndex
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.values import Value
 
 
@@ -51,5 +57,55 @@ def _counters(op: Operation) -> list[Counter]:
     return [Counter(op.regions[0].blocks[0].arguments[0], _bound(op, "lower"), _bound(op, "upper"), step)]
 
 
-AFFINE_COUNTS = Counts(_counters)
+def _linear(map: AffineMapAttr, expression: AffineExpr) -> tuple[int, list[tuple[int, int]]] | None:
+    """A constant, and the position and coefficient of each input that counts."""
+    if (linear := expression.linear) is None:
+        return None
+    first = {"d": 0, "s": map.dimension_count}
+    return linear[0], [(first[name[0]] + int(name[1:]), factor) for name, factor in linear[1].items()]
+
+
+def _simple_bounds(map: AffineMapAttr, inputs: Sequence[Value]) -> list[Bound]:
+    def bound(expression: AffineExpr) -> Bound:
+        match _linear(map, expression):
+            case int(constant), []:
+                return constant
+            case 0, [(int(position), 1)]:
+                return inputs[position]
+        return None
+
+    return [bound(expression) for expression in map.results]
+
+
+def _bounds_of_parallel(op: Operation) -> Bounds | None:
+    lower, upper, steps = map(op.prototype.attributes.get, ("lowerBoundsMap", "upperBoundsMap", "steps"))
+    if not (isinstance(lower, AffineMapAttr) and isinstance(upper, AffineMapAttr) and isinstance(steps, ArrayAttr)):
+        return None
+    split = lower.dimension_count + lower.symbol_count
+    if split + upper.dimension_count + upper.symbol_count != len(op.operands):
+        return None
+    integers = [step.value if isinstance(step, IntegerAttr) else None for step in steps]
+    return _simple_bounds(lower, op.operands[:split]), _simple_bounds(upper, op.operands[split:]), integers
+
+
+@per_prototype
+def _linear_form(apply: Prototype) -> tuple[int, list[tuple[int, int]]] | None:
+    map = apply.attributes.get("map")
+    return _linear(map, map.results[0]) if isinstance(map, AffineMapAttr) and len(map.results) == 1 else None
+
+
+def _terms(op: Operation) -> tuple[int, list[tuple[Value, int]]] | None:
+    form = _linear_form(op.prototype)
+    return form and (form[0], [(op.operands[position], factor) for position, factor in form[1]])
+
+
+def _element(op: Operation) -> Element | None:
+    if op.is_opaque:
+        return None
+    stored = None if op.results else op.operands[0]
+    return Element(op.group("memref")[0], op.group("indices"), op.prototype.attribute("map", AffineMapAttr), stored)
+
+
+AFFINE_COUNTS, PARALLEL_COUNTS = Counts(_counters), parallel_counts(_bounds_of_parallel)
+LINEAR, SUBSCRIPTS = LinearIndex(_terms), Subscripts(_element)
 AFFINE, AFFINE_TRIPS = Evaluates(_affine), TripCount(_affine_trips)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ir_opt.dialects.arith.evaluation import ARITHMETIC, CONSTANT, SELECT, comparison
+from ir_opt.dialects.arith.evaluation import ARITHMETIC, CONSTANT, LINEAR, SELECT, comparison
 from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.attributes import Attribute, IntegerAttr, type_of
 from ir_opt.ir.definitions import Trait
@@ -99,6 +99,7 @@ _TO_OR_FROM_INDEX = _cast(lambda a, b: {type(a), type(b)} == {IndexType, Integer
 _NOT_INDEX = _cast(lambda a, b: IndexType not in (type(a), type(b)))
 _INTEGERS = "lhs: same(result), rhs: same(result) -> result: integer"
 _FLOATS = "lhs: same(result), rhs: same(result) -> result: float"
+_MAY_OVERFLOW = "$lhs, $rhs {$overflowFlags} attrs : type($result)"
 _CONVERTED = "attrs : type($in) to type($out)"
 
 op, meaning = Dialect("arith").op, Dialect("arith").meaning
@@ -107,8 +108,8 @@ op, meaning = Dialect("arith").op, Dialect("arith").meaning
 op("constant", "-> result", Format("attrs value : type", _read_constant, _write_constant), PURE, CONSTANT,
    properties={"value": Codec(Attribute)}, traits=Trait.CONSTANT, check=_check_constant)
 
-op("addi subi muli shli", _INTEGERS, "$lhs, $rhs {$overflowFlags} attrs : type($result)", PURE, ARITHMETIC,
-   properties=_OVERFLOW)
+op("addi subi muli", _INTEGERS, _MAY_OVERFLOW, PURE, ARITHMETIC, LINEAR, properties=_OVERFLOW)
+op("shli", _INTEGERS, _MAY_OVERFLOW, PURE, ARITHMETIC, properties=_OVERFLOW)
 op("divui divsi shrui shrsi", _INTEGERS, "$lhs, $rhs {$isExact} attrs : type($result)", PURE, ARITHMETIC,
    properties=_EXACT)
 op("ceildivui ceildivsi floordivsi remui remsi maxsi maxui minsi minui", _INTEGERS,

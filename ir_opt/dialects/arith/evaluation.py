@@ -13,10 +13,13 @@ from ir_opt.dialects.support.evaluation import (
     ceiling,
 )
 from ir_opt.ir.attributes import IntegerAttr
+from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces.evaluation import Evaluates
 from ir_opt.ir.interfaces.scalars import Compares, Outcomes
+from ir_opt.ir.interfaces.structure import LinearIndex
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import IndexType, IntegerType, Type
+from ir_opt.ir.values import Value
 
 
 def _width(type: Type) -> int:
@@ -81,3 +84,19 @@ def _select(op: Operation, operands: Operands) -> Operands:
 
 ARITHMETIC = Evaluates(lambda op, operands: _arithmetic(op.name.partition(".")[2], op, operands))
 CONSTANT, SELECT = Evaluates(_constant), Evaluates(_select)
+
+
+def _terms(op: Operation) -> tuple[int, list[tuple[Value, int]]] | None:
+    if not isinstance(op.result.type, IndexType) or op.is_opaque:
+        return None
+    left, right = op.operands
+    if op.name != "arith.muli":
+        return 0, [(left, 1), (right, 1 if op.name == "arith.addi" else -1)]
+    for value, factor in (left, right.defining_op), (right, left.defining_op):
+        constant = factor.prototype.attributes.get("value") if factor and factor.has_trait(Trait.CONSTANT) else None
+        if isinstance(constant, IntegerAttr):
+            return 0, [(value, constant.value)]
+    return None
+
+
+LINEAR = LinearIndex(_terms)

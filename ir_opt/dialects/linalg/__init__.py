@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from ir_opt.dialects.linalg import bodies
+from ir_opt.dialects.linalg import bodies, structure
 from ir_opt.dialects.linalg.defaults import IMPLIED
 from ir_opt.dialects.linalg.syntax import GENERIC, MAP, NAMED, REDUCE, with_dimensions
 from ir_opt.dialects.support.meanings import mentions
@@ -17,7 +17,6 @@ from ir_opt.ir.interfaces import Copy, Effects, Elementwise, Fill, RegionFlow, R
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Generic, Prototype
 from ir_opt.ir.types import MemRefType, ShapedType, TensorType, Type, element_of, may_be_equal
-from ir_opt.ir.values import Value
 from ir_opt.syntax.codecs import OPTIONAL, Codec, Integers, Number
 
 
@@ -129,16 +128,9 @@ def _elementwise_overwrites(op: Operation) -> Iterable[int]:
     return [output for output in op.prototype.groups["outputs"] if _ignores_old_value(op, output)]
 
 
-def _yielded(op: Operation) -> Value | None:
-    """The one value that the body yields, if it holds nothing else but constants."""
-    ops = op.regions[0].blocks[0].operations if op.regions else []
-    is_plain = ops and len(ops[-1].operands) == 1 and all(inner.has_trait(Trait.CONSTANT) for inner in ops[:-1])
-    return ops[-1].operands[0] if is_plain else None
-
-
 def _is_fill(op: Operation) -> bool:
     has_only_scalars = not any(isinstance(type, ShapedType) for type in op.prototype.types("inputs"))
-    return has_only_scalars and _yielded(op) is not None and _ignores_old_value(op, len(op.operands) - 1)
+    return has_only_scalars and structure.yielded(op) is not None and _ignores_old_value(op, len(op.operands) - 1)
 
 
 def _rank(type: Type) -> int | None:
@@ -154,7 +146,7 @@ def _have_one_rank(op: Operation, input: int, output: int) -> bool:
 def _is_plain_copy(op: Operation) -> bool:
     source, target = op.prototype.operand_types
     is_alike = element_of(source) == element_of(target) and _have_one_rank(op, 0, 1)
-    return is_alike and (not op.regions or _yielded(op) is entry_arguments(op)[0])
+    return is_alike and (not op.regions or structure.yielded(op) is entry_arguments(op)[0])
 
 
 def _is_generic_copy(op: Operation) -> bool:
@@ -191,6 +183,7 @@ _SUBSCRIPTS = {
 
 _ACCUMULATES = Effects(reads="all", writes="outputs", keeps=_stored_as_elements)
 _REPLACES = Effects(reads="inputs", writes="outputs", overwrites=_elementwise_overwrites, keeps=_stored_as_elements)
+_POINTWISE, _CONTRACTS = (_REPLACES, structure.POINTWISE), (_ACCUMULATES, structure.BY_NAME)
 _IN_STEP = Elementwise(_have_one_rank)
 _BODY = RegionFlow(Repetition.PARALLEL)
 _OPERANDS = "inputs*, outputs* -> results*"
@@ -207,44 +200,61 @@ def named(names: str, inputs: int, *interfaces: object, properties: dict[str, Co
 
 # fmt: off
 op("generic", _OPERANDS, GENERIC, _BODY, Elementwise(_generic_in_step), Fill(_is_fill), Copy(_is_generic_copy),
+   structure.GENERIC,
    Effects(reads="all", writes="outputs", overwrites=_generic_overwrites, keeps=_stored_as_elements),
    properties={"indexing_maps": Codec(ArrayAttr), "iterator_types": Codec(ArrayAttr), "doc": OPTIONAL,
                "library_call": OPTIONAL},
    regions=1, check=_check_generic, verify=_verify_body)
 op("yield", "values*", "$values attrs {: type($values)}",
    Effects(keeps="values"), traits=Trait.TERMINATOR)
-op("index", "-> result: index", "$dim attrs : type($result)", PURE, properties={"dim": Number(IntegerAttr)})
+op("index", "-> result: index", "$dim attrs : type($result)", PURE, structure.INDEX,
+   properties={"dim": Number(IntegerAttr)})
 
-op("map", "inputs*, outputs -> results*", MAP, _BODY, _REPLACES, _IN_STEP, Fill(_is_fill), regions=1,
-   verify=_verify_body)
+op("map", "inputs*, outputs -> results*", MAP, _BODY, _REPLACES, _IN_STEP, Fill(_is_fill), structure.POINTWISE,
+   regions=1, verify=_verify_body)
 op("transpose", "inputs, outputs -> results*", with_dimensions("permutation"), _BODY, _REPLACES,
-   bodies.FIRST_INPUT, properties={"permutation": Integers()}, regions=None, verify=_verify_body)
+   bodies.FIRST_INPUT, structure.TRANSPOSE, properties={"permutation": Integers()}, regions=None, verify=_verify_body)
 op("broadcast", "inputs, outputs -> results*", with_dimensions("dimensions"), _BODY, _REPLACES,
-   bodies.FIRST_INPUT, properties={"dimensions": Integers()}, regions=None, verify=_verify_body)
+   bodies.FIRST_INPUT, structure.BROADCAST, properties={"dimensions": Integers()}, regions=None, verify=_verify_body)
 
-named("fill", 1, _REPLACES, Fill(lambda op: True, any_shape=True), bodies.FIRST_INPUT)
-named("copy", 1, _REPLACES, _IN_STEP, Copy(_is_plain_copy), bodies.FIRST_INPUT, properties=_CAST)
-named("abs ceil erf exp floor log negf reciprocal round rsqrt sqrt square tanh", 1, _REPLACES, _IN_STEP, bodies.BY_NAME)
-named("add sub mul div div_unsigned max min powf", 2, _REPLACES, _IN_STEP, bodies.BY_NAME)
-named("select", 3, _REPLACES, _IN_STEP, bodies.UNKNOWN)
-named("matmul batch_matmul batch_reduce_matmul", 2, _ACCUMULATES, bodies.MULTIPLY_ADD,
+named("fill", 1, *_POINTWISE, Fill(lambda op: True, any_shape=True), bodies.FIRST_INPUT)
+named("copy", 1, *_POINTWISE, _IN_STEP, Copy(_is_plain_copy), bodies.FIRST_INPUT, properties=_CAST)
+named("abs ceil erf exp floor log negf reciprocal round rsqrt sqrt square tanh", 1, *_POINTWISE, _IN_STEP,
+      bodies.BY_NAME)
+named("add sub mul div div_unsigned max min powf", 2, *_POINTWISE, _IN_STEP, bodies.BY_NAME)
+named("select", 3, *_POINTWISE, _IN_STEP, bodies.UNKNOWN)
+named("matmul batch_matmul batch_reduce_matmul", 2, *_CONTRACTS, bodies.MULTIPLY_ADD,
       properties={"indexing_maps": OPTIONAL, **_CAST})
-named("dot matvec vecmat batch_matvec batch_vecmat mmt4d batch_mmt4d conv_1d conv_2d conv_3d", 2, _ACCUMULATES,
+named("dot matvec vecmat batch_matvec batch_vecmat mmt4d batch_mmt4d conv_1d conv_2d conv_3d", 2, *_CONTRACTS,
       bodies.MULTIPLY_ADD)
 named("conv_1d_ncw_fcw conv_1d_nwc_wcf conv_2d_nchw_fchw conv_2d_ngchw_fgchw conv_2d_ngchw_gfchw "
       "conv_2d_nhwc_fhwc conv_2d_nhwc_hwcf conv_2d_nhwgc_gfhwc conv_3d_ncdhw_fcdhw conv_3d_ndhwc_dhwcf "
       "depthwise_conv_1d_ncw_cw depthwise_conv_1d_nwc_wc depthwise_conv_1d_nwc_wcm depthwise_conv_2d_nchw_chw "
       "depthwise_conv_2d_nhwc_hwc depthwise_conv_2d_nhwc_hwcm depthwise_conv_3d_ncdhw_cdhw "
       "depthwise_conv_3d_ndhwc_dhwc depthwise_conv_3d_ndhwc_dhwcm",
-      2, _ACCUMULATES, bodies.MULTIPLY_ADD, properties=_WINDOW)
+      2, *_CONTRACTS, bodies.MULTIPLY_ADD, properties=_WINDOW)
 named("pooling_nchw_max pooling_nchw_sum pooling_ncw_max pooling_ncw_sum pooling_ndhwc_max pooling_ndhwc_min "
       "pooling_ndhwc_sum pooling_nhwc_max pooling_nhwc_min pooling_nhwc_sum pooling_nwc_max pooling_nwc_min "
-      "pooling_nwc_sum",
-      2, _ACCUMULATES, bodies.POOL, properties=_WINDOW)
+      "pooling_nwc_sum pooling_nhwc_max_unsigned pooling_nhwc_min_unsigned pooling_nwc_max_unsigned "
+      "pooling_nwc_min_unsigned",
+      2, *_CONTRACTS, bodies.POOL, properties=_WINDOW)
+named("quantized_matmul quantized_batch_matmul", 4, *_CONTRACTS, bodies.QUANTIZED)
+named("conv_2d_nchw_fchw_q conv_2d_ngchw_gfchw_q conv_2d_nhwc_fhwc_q conv_2d_nhwc_hwcf_q conv_2d_nhwgc_gfhwc_q "
+      "conv_3d_ndhwc_dhwcf_q depthwise_conv_2d_nhwc_hwc_q depthwise_conv_2d_nhwc_hwcm_q",
+      4, *_CONTRACTS, bodies.QUANTIZED, properties=_WINDOW)
+named("contract", 2, _ACCUMULATES, structure.CONTRACT, bodies.MULTIPLY_ADD,
+      properties={"indexing_maps": OPTIONAL, **_CAST})
+named("fill_rng_2d", 3, *_POINTWISE, bodies.UNKNOWN)
 
-meaning("elementwise", _BODY, Elementwise(lambda op, input, output: not _has_maps(op)),
+# MLIR 22 no longer has these.
+named("matmul_transpose_a matmul_transpose_b", 2, *_CONTRACTS, bodies.MULTIPLY_ADD, properties=_CAST)
+named("matmul_unsigned batch_matmul_transpose_a batch_matmul_transpose_b", 2, *_CONTRACTS, bodies.MULTIPLY_ADD)
+named("elemwise_unary", 1, *_POINTWISE, _IN_STEP, bodies.UNKNOWN, properties={"fun": OPTIONAL, **_CAST})
+named("elemwise_binary", 2, *_POINTWISE, _IN_STEP, bodies.UNKNOWN, properties={"fun": OPTIONAL, **_CAST})
+
+meaning("elementwise", _BODY, structure.ELEMENTWISE, Elementwise(lambda op, input, output: not _has_maps(op)),
         Effects(reads="all", writes=[-1], overwrites=lambda op: () if _has_maps(op) else [-1]))
-op("reduce", "operands* -> results*", REDUCE, _BODY, Effects(reads="all", writes="all"),
+op("reduce", "operands* -> results*", REDUCE, _BODY, Effects(reads="all", writes="all"), structure.REDUCE,
    properties={"dimensions": Integers()}, regions=1)
 meaning("*", Effects(reads="all", writes="all"))
 # fmt: on

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
+from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.types import I1, FloatType, IntegerType, Type, element_of
 from ir_opt.syntax.generic import ImplicitRegion
 from ir_opt.syntax.writer import OpWriter, Piece, Unprintable
@@ -20,6 +22,8 @@ _BINARY = {
     "div_unsigned": (None, "arith.divui", None),
     "max": ("arith.maximumf", "arith.maxsi", "arith.maxsi"),
     "min": ("arith.minimumf", "arith.minsi", "arith.minsi"),
+    "max_unsigned": (None, "arith.maxui", "arith.maxui"),
+    "min_unsigned": (None, "arith.minui", "arith.minui"),
     "powf": ("math.powf", None, None),
 }
 _UNARY = {name: f"math.{name}" for name in "ceil erf exp floor log round rsqrt sqrt tanh".split()}
@@ -27,10 +31,10 @@ _UNARY |= {"abs": "math.absf", "negf": "arith.negf"}
 
 
 class _Body:
-    def __init__(self, writer: OpWriter) -> None:
-        prototype = writer.prototype
+    def __init__(self, prototype: Prototype) -> None:
         self.op_name = prototype.definition.name.partition(".")[2]
-        self.is_unsigned = "cast_unsigned" in str(prototype.attributes.get("cast"))
+        cast = prototype.attributes.get("cast") if "cast" in prototype.definition.properties else None
+        self.is_unsigned = "cast_unsigned" in str(cast) or self.op_name.endswith("_unsigned")
         types = map(element_of, prototype.operand_types)
         # No printer of MLIR puts a `$` in a name, so these hide none of the program's.
         self.arguments = [(f"%$in{number}", type) for number, type in enumerate(types)]
@@ -67,16 +71,37 @@ class _Body:
         raise Unprintable
 
 
-def _yielding(compute: Callable[[_Body], _Scalar]) -> ImplicitRegion:
-    def text(writer: OpWriter) -> Sequence[Piece] | None:
-        body = _Body(writer)
+class _Text(NamedTuple):
+    """Of the body that yields what `compute` gives."""
+
+    compute: Callable[[_Body], _Scalar]
+
+    def of(self, prototype: Prototype) -> Sequence[Piece] | None:
+        body = _Body(prototype)
         try:
-            body.emit("linalg.yield", [compute(body)], None)
+            body.emit("linalg.yield", [self.compute(body)], None)
         except Unprintable:
             return None
         return [f"\n{line}" for line in body.lines]
 
-    return ImplicitRegion(text)
+    def __call__(self, writer: OpWriter) -> Sequence[Piece] | None:
+        return self.of(writer.prototype)
+
+
+def _yielding(compute: Callable[[_Body], _Scalar]) -> ImplicitRegion:
+    return ImplicitRegion(_Text(compute))
+
+
+def is_known(op: Prototype) -> bool:
+    """Whether the body that the op's name stands for can be printed."""
+    region = op.definition.get(ImplicitRegion)
+    return region is not None and isinstance(region.text, _Text) and region.text.of(op) is not None
+
+
+def _quantized(body: _Body) -> _Scalar:
+    """Inputs 2 and 3 are the zero points of inputs 0 and 1."""
+    left, right = (body.binary("sub", body.converted(input), body.converted(input + 2)) for input in (0, 1))
+    return body.binary("add", body.arguments[4], body.binary("mul", left, right))
 
 
 def _by_name(body: _Body) -> _Scalar:
@@ -93,6 +118,7 @@ BY_NAME = _yielding(_by_name)
 MULTIPLY_ADD = _yielding(
     lambda body: body.binary("add", body.arguments[2], body.binary("mul", body.converted(0), body.converted(1)))
 )
-POOL = _yielding(lambda body: body.binary(body.op_name.rpartition("_")[2], body.arguments[2], body.converted(0)))
+QUANTIZED = _yielding(_quantized)
+POOL = _yielding(lambda body: body.binary(body.op_name.split("_", 2)[2], body.arguments[2], body.converted(0)))
 UNKNOWN = ImplicitRegion(lambda writer: None)
 """Then the op stays in its custom form."""

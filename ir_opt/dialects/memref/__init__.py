@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ir_opt.dialects.memref import checks, evaluation
+from ir_opt.dialects.memref import checks, evaluation, views
 from ir_opt.dialects.support.dma import DMA_START, DMA_WAIT
 from ir_opt.dialects.support.flow import ONE_REGION_YIELDS, verify_no_arguments
 from ir_opt.dialects.support.meanings import BARRIER
+from ir_opt.dialects.support.structure import copy_or_fill, projection
 from ir_opt.dialects.support.table import PURE, Dialect
+from ir_opt.ir.affine import AffineMapAttr
 from ir_opt.ir.attributes import (
     UNIT,
     ArrayAttr,
+    Attribute,
     ElementsAttr,
     IntegerArrayAttr,
     IntegerAttr,
@@ -22,13 +25,16 @@ from ir_opt.ir.attributes import (
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Allocation, Copy, Effects
 from ir_opt.ir.interfaces.scalars import Element, SameAllocation, Subscripts, TakesAddress
+from ir_opt.ir.interfaces.structure import Measures, Structured
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.types import I1, MemRefType, TensorType, may_be_equal
+from ir_opt.ir.term import Part
+from ir_opt.ir.types import I1, I32, MemRefType, TensorType, may_be_equal
 from ir_opt.ir.verifier import SymbolUse
 from ir_opt.syntax.actions import elements_attribute
 from ir_opt.syntax.codecs import OPTIONAL, Codec, SymbolName, Text
-from ir_opt.syntax.formats import Format
-from ir_opt.syntax.reader import OpReader
+from ir_opt.syntax.cursor import Cursor
+from ir_opt.syntax.formats import DeclaredFormat, Format
+from ir_opt.syntax.reader import OpReader, Reading
 from ir_opt.syntax.writer import OpWriter, Unprintable
 
 
@@ -42,6 +48,38 @@ def _keeps_every_element(op: Operation) -> bool:
     source, result = op.prototype.type("source", MemRefType), op.prototype.type("result", MemRefType)
     is_same_size = source.element_count is not None and source.element_count == result.element_count
     return is_same_size and source.layout is None and result.layout is None
+
+
+class _Permutation(Codec):
+    """`(d0, d1) -> (d1, d0)`"""
+
+    def read(self, cursor: Cursor) -> Attribute:
+        start, names = cursor.offset, cursor.enclosed("()", cursor.name)
+        cursor.expect("->")
+        order, numbers = cursor.enclosed("()", cursor.name), {name: number for number, name in enumerate(names)}
+        if sorted(order) != sorted(numbers):
+            raise cursor.error("expected a permutation map", start)
+        return projection(len(names), (numbers[name] for name in order))
+
+    def write(self, value: Attribute) -> Part:
+        return str(value).removeprefix("affine_map<").removesuffix(">")
+
+
+class _Alignment(Codec):
+    """An `i32` with no type after it."""
+
+    def read(self, cursor: Cursor) -> Attribute:
+        return IntegerAttr(cursor.integer(), I32)
+
+    def write(self, value: Attribute) -> Part:
+        if not isinstance(value, IntegerAttr) or value.type != I32:
+            raise Unprintable
+        return str(value.value)
+
+
+def _read_assumption_with_result(r: OpReader) -> Reading:
+    yield from _ASSUMPTION.read(r) or ()
+    r.types["result"] = r.types["memref"]
 
 
 def _read_global(r: OpReader) -> None:
@@ -104,6 +142,9 @@ _GLOBAL = Format(
 _ALLOCATION = "sizes*: index, symbols*: index -> memref: ranked", "($sizes){[$symbols]} attrs : type($memref)"
 _SLICED = "offsets*: index, sizes*: index, strides*: index -> result: ranked"
 _CONVERTED = "attrs : type($source) to type($result)"
+_ASSUMED: dict[str, Codec] = {"alignment": _Alignment(IntegerAttr)}
+_ASSUMPTION = DeclaredFormat("$memref, $alignment attrs : type($memref)", _ASSUMED)
+_COPIES = Structured(lambda op: copy_or_fill(op, source=0, target=1, takes_any_layout=True))
 _SAME = SameAllocation()
 _LOADS = Subscripts(lambda op: Element(op.operands[0], op.operands[1:]))
 _STORES = Subscripts(lambda op: Element(op.operands[1], op.operands[2:], stored=op.operands[0]))
@@ -112,11 +153,11 @@ WHOLE_VIEW, PART_VIEW = Effects(views=[0], whole_view=True), Effects(views=[0])
 op, meaning = Dialect("memref").op, Dialect("memref").meaning
 
 # fmt: off
-op("alloc", *_ALLOCATION, Effects(allocates="memref"), evaluation.sized_by("sizes"),
+op("alloc", *_ALLOCATION, Effects(allocates="memref"), evaluation.sized_by("sizes"), views.ALLOCATED_SIZE,
    Allocation(free="memref.dealloc", stack="memref.alloca", uninitialized=True, hoists_out_of_blocks=True,
               hoists_out_of_loops=True),
    properties=_ALIGNED, check=checks.allocation)
-op("alloca", *_ALLOCATION, Effects(allocates="memref"), evaluation.sized_by("sizes"),
+op("alloca", *_ALLOCATION, Effects(allocates="memref"), evaluation.sized_by("sizes"), views.ALLOCATED_SIZE,
    Allocation(on_stack=True, uninitialized=True, hoists_out_of_loops=True),
    properties=_ALIGNED, check=checks.allocation)
 op("realloc", "source: ranked, size?: index -> result: ranked", f"$source{{($size)}} {_CONVERTED}",
@@ -130,9 +171,9 @@ op("store", "value: element(memref), memref: ranked, indices*: index",
    "$value, $memref[$indices] attrs : type($memref)",
    Effects(writes="memref", keeps="value"), _STORES, evaluation.STORE, properties=_ACCESS, check=checks.indices)
 op("copy", "source: memref, target: memref", "$source, $target attrs : type($source) to type($target)",
-   Effects(reads="source", overwrites="target"), Copy(), evaluation.COPY, check=checks.copy)
+   Effects(reads="source", overwrites="target"), Copy(), _COPIES, evaluation.COPY, check=checks.copy)
 op("dim", "source: memref, index: index -> result: index", "attrs $source, $index : type($source)", PURE,
-   evaluation.DIMENSION)
+   evaluation.DIMENSION, Measures())
 op("rank", "memref: memref -> result: index", "$memref attrs : type($memref)", PURE, evaluation.RANK,
    traits=Trait.RANK)
 op("extract_aligned_pointer_as_index", "source: memref -> address: index",
@@ -147,19 +188,27 @@ op("get_global", "-> result: ranked", "$name : type($result) attrs", PURE, Symbo
 op("memory_space_cast", "source: memref -> result: memref", f"$source {_CONVERTED}", WHOLE_VIEW,
    evaluation.SAME_SHAPE, check=checks.cast)
 op("cast", "source: memref -> result: memref", f"$source {_CONVERTED}", WHOLE_VIEW, _SAME,
-   evaluation.SAME_SHAPE, check=checks.cast)
+   evaluation.SAME_SHAPE, views.SAME_SIZE, check=checks.cast)
 op("collapse_shape", "source: ranked -> result: ranked",
    "$source $reassociation attrs : type($source) into type($result)", WHOLE_VIEW, _SAME, evaluation.COLLAPSED,
-   properties=_GROUPED, check=checks.collapse)
+   views.COLLAPSED_TYPE, views.COLLAPSED_SIZE, properties=_GROUPED, check=checks.collapse)
 op("expand_shape", "source: ranked, output_shape*: index -> result: ranked",
    "$source $reassociation output_shape mixed($output_shape, $static_output_shape) attrs "
    ": type($source) into type($result)", WHOLE_VIEW, _SAME, evaluation.listed_in("output_shape"),
+   views.EXPANDED_TYPE, views.EXPANDED_SIZE,
    properties={"static_output_shape": Codec(IntegerArrayAttr), **_GROUPED}, check=checks.expansion)
 op("subview", f"source: ranked, {_SLICED}",
    "$source~mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) mixed($strides, $static_strides) "
    + _CONVERTED,
    Effects(views="source", whole_view=_is_whole_subview), _SAME, evaluation.listed_in("sizes"),
-   properties=_SLICE, check=checks.subview)
+   views.SLICES, views.SLICED_TYPE, views.SLICED_SIZE, properties=_SLICE, check=checks.subview)
+op("transpose", "source: ranked -> result: ranked", f"$source $permutation {_CONVERTED}", WHOLE_VIEW, _SAME,
+   views.TRANSPOSED_TYPE, views.TRANSPOSED_SIZE, properties={"permutation": _Permutation(AffineMapAttr)},
+   check=checks.transposition)
+# The older form, with no result, comes first: it fits only where the text names none.
+op("assume_alignment", "memref: memref -> result?: memref",
+   (_ASSUMPTION, Format(_ASSUMPTION.usage, _read_assumption_with_result, _ASSUMPTION.write)), WHOLE_VIEW, _SAME,
+   evaluation.SAME_SHAPE, views.SAME_SIZE, properties=_ASSUMED)
 op("reinterpret_cast", f"source: memref, {_SLICED}",
    "$source to offset: mixed($offsets, $static_offsets), sizes: mixed($sizes, $static_sizes), "
    f"strides: mixed($strides, $static_strides) {_CONVERTED}",
@@ -179,8 +228,6 @@ op("alloca_scope", "-> results*", ("{-> (type($results))} region attrs", "arrow(
 op("alloca_scope.return", "values*", "attrs typed($values)", PURE, traits=Trait.TERMINATOR,
    parents="memref.alloca_scope")
 
-meaning("assume_alignment", WHOLE_VIEW, _SAME, evaluation.SAME_SHAPE)
-meaning("transpose", WHOLE_VIEW, _SAME)
 meaning("distinct_objects", Effects(aliases="all"))
 meaning("atomic_rmw generic_atomic_rmw", BARRIER)
 meaning("atomic_yield", PURE, traits=Trait.TERMINATOR)

@@ -64,7 +64,7 @@ def cast(op: Prototype) -> str | None:
 
 def subview(op: Prototype) -> str | None:
     source, result = op.type("source", MemRefType), op.type("result", MemRefType)
-    offsets, sizes, strides = lists = [_static(op, noun) for noun in ("offsets", "sizes", "strides")]
+    offsets, sizes, strides = lists = [static_entries(op, noun) for noun in ("offsets", "sizes", "strides")]
     for noun, listed in zip(("offset", "size", "stride"), lists, strict=True):
         if len(listed) != source.rank:
             return f"expected {source.rank} {noun} values, got {len(listed)}"
@@ -74,11 +74,11 @@ def subview(op: Prototype) -> str | None:
         return f"different memory spaces specified for base memref type '{source}' and subview memref type '{result}'"
     if [size for size in sizes if size != 1] != [size for size in result.shape or () if size != 1]:
         return f"result type '{result}' does not have the sizes of the slice (mismatch of result sizes)"
-    outer, inner = _layout(source), _layout(result)
+    outer, inner = layout_of(source), layout_of(result)
     if outer and inner:
-        moved = [_product([offset, step]) for offset, step in zip(offsets, outer[1:], strict=True)]
+        moved = [product([offset, step]) for offset, step in zip(offsets, outer[1:], strict=True)]
         start = None if outer[0] is None or None in moved else outer[0] + sum(filter(None, moved))
-        steps = [_product([a, b]) for a, b, size in zip(strides, outer[1:], sizes, strict=True) if size != 1]
+        steps = [product([a, b]) for a, b, size in zip(strides, outer[1:], sizes, strict=True) if size != 1]
         stated = [step for step, size in zip(inner[1:], result.shape or (), strict=True) if size != 1]
         if _differ([start, *steps], [inner[0], *stated]) or (start is None and result.layout is None):
             expected = StridedLayoutAttr(steps, start)
@@ -88,9 +88,22 @@ def subview(op: Prototype) -> str | None:
 
 def reinterpretation(op: Prototype) -> str | None:
     result = op.type("result", MemRefType)
-    if _differ(_static(op, "sizes"), result.shape):
+    if _differ(static_entries(op, "sizes"), result.shape):
         return f"result type '{result}' does not have the given sizes"
     return _dynamic_entries(op) or _same_elements(op)
+
+
+def transposition(op: Prototype) -> str | None:
+    source, result = op.type("source", MemRefType), op.type("result", MemRefType)
+    map, shape = op.attribute("permutation", AffineMapAttr), source.shape or ()
+    order = [expression.dimension for expression in map.results if expression.dimension is not None]
+    if len(order) != len(map.results) or sorted(order) != list(range(map.dimension_count)):
+        return "expected a permutation map"
+    if len(order) != len(shape):
+        return "expected a permutation map of same rank as the input"
+    if _differ([shape[n] for n in order], result.shape):
+        return f"result type '{result}' does not have the permuted sizes of '{source}'"
+    return _same_elements(op)
 
 
 def collapse(op: Prototype) -> str | None:
@@ -113,21 +126,21 @@ def _regrouping(op: Prototype, expanded: MemRefType, collapsed: MemRefType) -> s
         start, end = end, end + len(members)
         if not members or members != list(range(start, end)) or end > len(sizes):
             return "reassociation indices must be contiguous"
-        if _differ([size], [total := _product(sizes[start:end])]):
+        if _differ([size], [total := product(sizes[start:end])]):
             return f"collapsed dim size ({size}) must equal reassociation group size ({total})"
     if groups and end != len(sizes):
         return f"expanded rank ({len(sizes)}) inconsistent with number of reassociation indices ({end})"
     return _same_elements(op)
 
 
-def _static(op: Prototype, noun: str) -> list[Dimension]:
+def static_entries(op: Prototype, noun: str) -> list[Dimension]:
     return [None if n == DYNAMIC else n for n in op.attribute(f"static_{noun}", IntegerArrayAttr).values]
 
 
 def _dynamic_entries(op: Prototype) -> str | None:
     """Each `static_x` list has a gap for each operand of the group `x`."""
     for name, group in op.groups.items():
-        if f"static_{name}" in op.definition.required and (gaps := _static(op, name).count(None)) != len(group):
+        if f"static_{name}" in op.definition.required and (gaps := static_entries(op, name).count(None)) != len(group):
             return f"expected {gaps} dynamic values in 'static_{name}'"
     return None
 
@@ -154,14 +167,14 @@ def _spaces_differ(a: MemRefType, b: MemRefType) -> bool:
 
 def _layouts_differ(a: MemRefType, b: MemRefType) -> bool:
     """The stride of a dimension of size 1 is never used."""
-    first, second = _layout(a), _layout(b)
+    first, second = layout_of(a), layout_of(b)
     if first is None or second is None:
         return False
     used = [True, *(1 not in sizes for sizes in zip(a.shape or (), b.shape or (), strict=True))]
     return _differ([n if matters else None for n, matters in zip(first, used, strict=True)], second)
 
 
-def _layout(type: MemRefType) -> list[Dimension] | None:
+def layout_of(type: MemRefType) -> list[Dimension] | None:
     """The offset and then the strides, unless only a map or a dialect tells them."""
     if isinstance(type.layout, StridedLayoutAttr):
         return [type.layout.offset, *type.layout.strides]
@@ -169,9 +182,9 @@ def _layout(type: MemRefType) -> list[Dimension] | None:
         return None
     strides: list[Dimension] = [1]
     for size in reversed(type.shape):
-        strides.append(_product([strides[-1], size]))
+        strides.append(product([strides[-1], size]))
     return [0, *reversed(strides[:-1])]
 
 
-def _product(factors: Sequence[Dimension]) -> Dimension:
+def product(factors: Sequence[Dimension]) -> Dimension:
     return 0 if 0 in factors else None if None in factors else math.prod(filter(None, factors))

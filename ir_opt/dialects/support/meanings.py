@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from ir_opt.ir.definitions import OpDefinition, Trait
 from ir_opt.ir.interfaces import Asynchronous, Effects
+from ir_opt.ir.interfaces.scalars import Counts, Subscripts
+from ir_opt.ir.interfaces.structure import LinearIndex, LoopIndex, Measures, Retypes, Sized, Slices, Structured
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Generic, Opaque
 
@@ -39,6 +41,12 @@ def forget_guesses(definition: OpDefinition) -> None:
     for guess in UNKNOWN_CONCURRENCY:
         if definition.get(type(guess)) is guess:
             del definition.interfaces[type(guess)]
+
+
+def forget_structure(definition: OpDefinition) -> None:
+    """For an op whose effects a user describes: passes would still rewrite it by what it was known to do."""
+    for interface in Counts, LinearIndex, LoopIndex, Measures, Retypes, Sized, Slices, Structured, Subscripts:
+        definition.interfaces.pop(interface, None)
 
 
 def _header(op: Operation) -> str:

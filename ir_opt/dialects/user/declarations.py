@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import fields
 
-from ir_opt.dialects.support.meanings import forget_guesses
+from ir_opt.dialects.support.meanings import forget_guesses, forget_structure
 from ir_opt.dialects.user.checks import CheckedPositions, verifying
 from ir_opt.dialects.user.declaration_file import OP_KEYS, Entry, read_entries
 from ir_opt.ir import definitions
@@ -25,7 +25,7 @@ from ir_opt.ir.interfaces import (
     Selector,
     Wait,
 )
-from ir_opt.ir.interfaces.scalars import SameAllocation, Subscripts, TakesAddress
+from ir_opt.ir.interfaces.scalars import SameAllocation, TakesAddress
 from ir_opt.ir.operation import Operation
 
 _TRAITS = {
@@ -45,7 +45,6 @@ _MEMORY_INTERFACES = (
     Elementwise,
     Fill,
     SameAllocation,
-    Subscripts,
     TakesAddress,
 )
 
@@ -83,6 +82,7 @@ def _declare(entry: Entry) -> None:
     definition.traits = traits | _TRAITS.get(entry.keys.get("role", ""), Trait.NONE)
     definition.interfaces = {kind: kept for kind, kept in interfaces.items() if kind not in _MEMORY_INTERFACES}
     forget_guesses(definition)
+    forget_structure(definition)
     described = list(_interfaces(entry))
     for interface in *described, verifying(described):
         definition.attach(interface)

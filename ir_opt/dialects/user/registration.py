@@ -10,7 +10,7 @@ from dataclasses import fields, replace
 from types import NoneType
 from typing import Any, NamedTuple
 
-from ir_opt.dialects.support.meanings import forget_guesses
+from ir_opt.dialects.support.meanings import forget_guesses, forget_structure
 from ir_opt.dialects.support.table import Dialect
 from ir_opt.dialects.user.checks import CheckedPositions, check_agreement, verifying
 from ir_opt.ir import definitions
@@ -76,6 +76,8 @@ def register_op(
     if any(isinstance(interface, Effects | Allocation) for interface in interfaces):
         check_agreement(call, _memory_keys(interfaces, definition))
         forget_guesses(definition)
+    if any(isinstance(interface, Effects) for interface in interfaces):
+        forget_structure(definition)
 
     traits |= definition.traits
     if signature is not None and syntax is not None:
