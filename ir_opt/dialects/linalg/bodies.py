@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.types import I1, FloatType, IntegerType, Type, element_of
@@ -71,10 +70,11 @@ class _Body:
         raise Unprintable
 
 
-class _Text(NamedTuple):
+class _Text:
     """Of the body that yields what `compute` gives."""
 
-    compute: Callable[[_Body], _Scalar]
+    def __init__(self, compute: Callable[[_Body], _Scalar]) -> None:
+        self.compute = compute
 
     def of(self, prototype: Prototype) -> Sequence[Piece] | None:
         body = _Body(prototype)

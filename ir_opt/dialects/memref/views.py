@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -34,12 +35,12 @@ def _kept(subview: Prototype) -> tuple[int, ...] | None:
     """Where several dimensions of size 1 could be the dropped one, each choice selects the same elements."""
     shape = _shape(subview.result_types[0])
     kept: list[int] = []
-    for dimension, size in enumerate(static_entries(subview, "sizes")):
-        if len(kept) < len(shape) and size == shape[len(kept)]:
+    for dimension, size in reversed(list(enumerate(static_entries(subview, "sizes")))):
+        if len(kept) < len(shape) and size == shape[-1 - len(kept)]:
             kept.append(dimension)
         elif size != 1:
             return None
-    return tuple(kept) if len(kept) == len(shape) else None
+    return tuple(reversed(kept)) if len(kept) == len(shape) else None
 
 
 @per_prototype
@@ -72,8 +73,22 @@ def _sliced(op: Prototype, layout: Layout) -> Layout | None:
     if kept is None:
         return None
     moves = [offset, *map(product, zip(static_entries(op, "offsets"), strides, strict=True))]
-    steps = static_entries(op, "strides")
-    return [None if None in moves else sum(filter(None, moves)), *(product([steps[n], strides[n]]) for n in kept)]
+    steps = list(map(product, zip(static_entries(op, "strides"), strides, strict=True)))
+    remaining = [steps[n] for n in kept]
+    if not _is_recognized(static_entries(op, "sizes"), steps, remaining):
+        return None
+    return [None if None in moves else sum(filter(None, moves)), *remaining]
+
+
+def _is_recognized(sizes: Sequence[Dimension], strides: Sequence[Dimension], remaining: list[Dimension]) -> bool:
+    """MLIR takes the dropped dimensions to be the first of size 1 that have the missing strides, and may be wrong."""
+    missing, found = Counter(strides) - Counter(remaining), []
+    for size, stride in zip(sizes, strides, strict=True):
+        if size == 1 and missing[stride]:
+            missing[stride] -= 1
+        else:
+            found.append(stride)
+    return found == remaining
 
 
 def _collapsed(op: Prototype, layout: Layout) -> Layout | None:
