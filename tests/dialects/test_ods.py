@@ -74,7 +74,7 @@ def is_concurrent_without_a_row_of_its_own(op, row):
     return needs_row and not definitions.is_declared(op.name)
 
 
-@rule()
+@rule({"No attribute says where its inputs end, so they and its outputs are one group": "linalg.reduce"})
 def signature_has_other_groups(op, row):
     return row.signature and len(row.signature.operands) != len(op.operands)
 
