@@ -13,6 +13,7 @@ from ir_opt.ir.cloning import IRMapping, clone_operation
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces.scalars import Subscripts
 from ir_opt.ir.interfaces.structure import Retypes, Structure, Structured
+from ir_opt.ir.layouts import layout_of
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import SEGMENTS
 from ir_opt.ir.types import I32, INDEX, MemRefType, element_of
@@ -74,19 +75,18 @@ def value_outside(value: Value, holder: Operation, user: Operation) -> Value:
 
 
 def can_transpose(source: Value) -> bool:
-    return isinstance(source.type, MemRefType) and isinstance(source.type.layout, StridedLayoutAttr | None)
+    return isinstance(source.type, MemRefType) and layout_of(source.type) is not None
 
 
 def transposed(maker: Maker, source: Value, order: Sequence[int]) -> Value:
     """The view whose dimension d is the source's `order[d]`."""
-    if list(order) == sorted(order):
+    type = source.type
+    if list(order) == sorted(order) or not isinstance(type, MemRefType):
         return source
-    view = maker.op("memref.transpose", [source], [source.type], {"permutation": permutation_map(order)})
-    retypes = view.interface(Retypes)
-    type = retypes.result_type(view, source.type) if retypes and isinstance(source.type, MemRefType) else None
-    assert type
-    _retype(view.result, type)
-    return view.result
+    (offset, *strides), shape = layout_of(type) or [], type.shape or ()
+    layout = StridedLayoutAttr([strides[d] for d in order], offset)
+    result = MemRefType([shape[d] for d in order], type.element_type, layout, type.memory_space)
+    return maker.op("memref.transpose", [source], [result], {"permutation": permutation_map(order)}).result
 
 
 def can_retarget(value: Value, type: MemRefType, spared: Sequence[Operation] = ()) -> bool:
@@ -124,7 +124,7 @@ def _is_unused_view(op: Operation, spared: Sequence[Operation]) -> bool:
 
 
 def _takes_any_layout(op: Operation) -> bool:
-    if op.is_opaque:
+    if op.is_opaque or "alignment" in op.attributes:
         return False
     structured, subscripts = op.interface(Structured), op.interface(Subscripts)
     described = (structured and structured.structure(op)) or (subscripts and subscripts.element(op))

@@ -8,12 +8,12 @@ from functools import partial
 from ir_opt.dialects.linalg import bodies, structure
 from ir_opt.dialects.linalg.defaults import IMPLIED
 from ir_opt.dialects.linalg.syntax import GENERIC, MAP, NAMED, REDUCE, with_dimensions
-from ir_opt.dialects.support.meanings import mentions
 from ir_opt.dialects.support.table import PURE, Dialect, entry_arguments, exits, types_match
 from ir_opt.ir.affine import AffineMapAttr
 from ir_opt.ir.attributes import ArrayAttr, IntegerAttr
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.interfaces import Copy, Effects, Elementwise, Fill, RegionFlow, Repetition
+from ir_opt.ir.interfaces import Effects, RegionFlow, Repetition
+from ir_opt.ir.interfaces.structure import Structured
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Generic, Prototype
 from ir_opt.ir.types import MemRefType, ShapedType, TensorType, Type, element_of, may_be_equal
@@ -75,87 +75,8 @@ def _verify_body(op: Operation) -> None:
             raise last.error("type of yield operand doesn't match the element type of the enclosing linalg op")
 
 
-def _ignores_old_value(op: Operation, output: int) -> bool:
-    """Whether the body, if it has one, leaves an output's argument unused."""
-    arguments = op.regions[0].blocks[0].arguments if op.regions else ()
-    return output >= len(arguments) or not arguments[output].users
-
-
-def _loop_sizes(op: Prototype) -> dict[int | None, int | None]:
-    """Those that a static size settles."""
-    pairs = zip(_maps(op), op.operand_types, strict=True)
-    shapes = [(map.results, type.shape or ()) for map, type in pairs if isinstance(type, MemRefType)]
-    return {
-        e.dimension: size
-        for results, shape in shapes
-        for e, size in zip(results, shape, strict=True)
-        if size is not None
-    }
-
-
-def _spanning_loops(op: Prototype, operand: int) -> list[int] | None:
-    """The loops that run over the operand, if they reach each of its elements."""
-    type, loops = op.operand_types[operand], []
-    if not isinstance(type, MemRefType):
-        return None
-    for expression, size in zip(_maps(op)[operand].results, type.shape or (), strict=True):
-        if expression.dimension is not None and expression.dimension not in loops:
-            loops.append(expression.dimension)
-        elif expression.constant != 0 or size != 1:
-            return None
-    return loops
-
-
-def _generic_overwrites(op: Operation) -> Iterable[int]:
-    prototype = op.prototype
-    for output in prototype.groups["outputs"]:
-        loops = _spanning_loops(prototype, output) if _ignores_old_value(op, output) else None
-        others = set(range(_maps(prototype)[output].dimension_count)).difference(loops or ())
-        # If any other loop is empty, nothing is written.
-        if loops is not None and (not others or all(map(_loop_sizes(prototype).get, others))):
-            yield output
-
-
-def _generic_in_step(op: Operation, input: int, output: int) -> bool:
-    maps, loops = _maps(op.prototype), _spanning_loops(op.prototype, output)
-    if maps[input] != maps[output] or loops is None:
-        return False
-    others = set(range(maps[output].dimension_count)).difference(loops)
-    return not others or all(_loop_sizes(op.prototype).get(loop) == 1 for loop in others)
-
-
-def _elementwise_overwrites(op: Operation) -> Iterable[int]:
-    return [output for output in op.prototype.groups["outputs"] if _ignores_old_value(op, output)]
-
-
-def _is_fill(op: Operation) -> bool:
-    has_only_scalars = not any(isinstance(type, ShapedType) for type in op.prototype.types("inputs"))
-    return has_only_scalars and structure.yielded(op) is not None and _ignores_old_value(op, len(op.operands) - 1)
-
-
 def _rank(type: Type) -> int | None:
     return type.rank if isinstance(type, MemRefType | TensorType) else None
-
-
-def _have_one_rank(op: Operation, input: int, output: int) -> bool:
-    """Else the input is a scalar or has rank 0, and a named elementwise op broadcasts it."""
-    types = op.prototype.operand_types
-    return _rank(types[input]) == _rank(types[output])
-
-
-def _is_plain_copy(op: Operation) -> bool:
-    source, target = op.prototype.operand_types
-    is_alike = element_of(source) == element_of(target) and _have_one_rank(op, 0, 1)
-    return is_alike and (not op.regions or structure.yielded(op) is entry_arguments(op)[0])
-
-
-def _is_generic_copy(op: Operation) -> bool:
-    is_unary = len(op.operands) == 2 and len(op.prototype.groups["inputs"]) == 1
-    return is_unary and _is_plain_copy(op) and _generic_in_step(op, 0, 1)
-
-
-def _has_maps(op: Operation) -> bool:
-    return mentions(op, "indexing_maps")
 
 
 def _stored_as_elements(op: Operation) -> Iterable[int]:
@@ -167,12 +88,14 @@ def _stored_as_elements(op: Operation) -> Iterable[int]:
 def _check_named(inputs: int, op: Prototype) -> str | None:
     if (len(op.groups["inputs"]), len(op.groups["outputs"])) != (inputs, 1):
         return f"expected {inputs} inputs and one output"
-    if op.definition.get(Elementwise) and isinstance(output := op.operand_types[-1], ShapedType):
+    is_elementwise = op.definition.get(Structured) is structure.POINTWISE and op.definition.name not in _FILLS
+    if is_elementwise and isinstance(output := op.operand_types[-1], ShapedType):
         return _check_shapes(op, [range(output.rank or 0) if _rank(type) else () for type in op.operand_types])
     subscripts = _SUBSCRIPTS.get(op.definition.name.removeprefix("linalg."))
     return _check_shapes(op, subscripts.split(",")) if subscripts and "indexing_maps" not in op.attributes else None
 
 
+_FILLS = "linalg.fill", "linalg.fill_rng_2d"
 _SUBSCRIPTS = {
     "matmul": "mk,kn,mn",
     "batch_matmul": "bmk,bkn,bmn",
@@ -182,9 +105,8 @@ _SUBSCRIPTS = {
 }
 
 _ACCUMULATES = Effects(reads="all", writes="outputs", keeps=_stored_as_elements)
-_REPLACES = Effects(reads="inputs", writes="outputs", overwrites=_elementwise_overwrites, keeps=_stored_as_elements)
+_REPLACES = Effects(reads="inputs", writes="outputs", keeps=_stored_as_elements)
 _POINTWISE, _CONTRACTS = (_REPLACES, structure.POINTWISE), (_ACCUMULATES, structure.BY_NAME)
-_IN_STEP = Elementwise(_have_one_rank)
 _BODY = RegionFlow(Repetition.PARALLEL)
 _OPERANDS = "inputs*, outputs* -> results*"
 _CAST = {"cast": OPTIONAL}
@@ -199,9 +121,7 @@ def named(names: str, inputs: int, *interfaces: object, properties: dict[str, Co
 
 
 # fmt: off
-op("generic", _OPERANDS, GENERIC, _BODY, Elementwise(_generic_in_step), Fill(_is_fill), Copy(_is_generic_copy),
-   structure.GENERIC,
-   Effects(reads="all", writes="outputs", overwrites=_generic_overwrites, keeps=_stored_as_elements),
+op("generic", _OPERANDS, GENERIC, _BODY, _ACCUMULATES, structure.GENERIC,
    properties={"indexing_maps": Codec(ArrayAttr), "iterator_types": Codec(ArrayAttr), "doc": OPTIONAL,
                "library_call": OPTIONAL},
    regions=1, check=_check_generic, verify=_verify_body)
@@ -210,19 +130,19 @@ op("yield", "values*", "$values attrs {: type($values)}",
 op("index", "-> result: index", "$dim attrs : type($result)", PURE, structure.INDEX,
    properties={"dim": Number(IntegerAttr)})
 
-op("map", "inputs*, outputs -> results*", MAP, _BODY, _REPLACES, _IN_STEP, Fill(_is_fill), structure.POINTWISE,
+op("map", "inputs*, outputs -> results*", MAP, _BODY, _REPLACES, structure.POINTWISE,
    regions=1, verify=_verify_body)
 op("transpose", "inputs, outputs -> results*", with_dimensions("permutation"), _BODY, _REPLACES,
    bodies.FIRST_INPUT, structure.TRANSPOSE, properties={"permutation": Integers()}, regions=None, verify=_verify_body)
 op("broadcast", "inputs, outputs -> results*", with_dimensions("dimensions"), _BODY, _REPLACES,
    bodies.FIRST_INPUT, structure.BROADCAST, properties={"dimensions": Integers()}, regions=None, verify=_verify_body)
 
-named("fill", 1, *_POINTWISE, Fill(lambda op: True, any_shape=True), bodies.FIRST_INPUT)
-named("copy", 1, *_POINTWISE, _IN_STEP, Copy(_is_plain_copy), bodies.FIRST_INPUT, properties=_CAST)
-named("abs ceil erf exp floor log negf reciprocal round rsqrt sqrt square tanh", 1, *_POINTWISE, _IN_STEP,
+named("fill", 1, *_POINTWISE, bodies.FIRST_INPUT)
+named("copy", 1, *_POINTWISE, bodies.FIRST_INPUT, properties=_CAST)
+named("abs ceil erf exp floor log negf reciprocal round rsqrt sqrt square tanh", 1, *_POINTWISE,
       bodies.BY_NAME)
-named("add sub mul div div_unsigned max min powf", 2, *_POINTWISE, _IN_STEP, bodies.BY_NAME)
-named("select", 3, *_POINTWISE, _IN_STEP, bodies.UNKNOWN)
+named("add sub mul div div_unsigned max min powf", 2, *_POINTWISE, bodies.BY_NAME)
+named("select", 3, *_POINTWISE, bodies.UNKNOWN)
 named("matmul batch_matmul batch_reduce_matmul", 2, *_CONTRACTS, bodies.MULTIPLY_ADD,
       properties={"indexing_maps": OPTIONAL, **_CAST})
 named("dot matvec vecmat batch_matvec batch_vecmat mmt4d batch_mmt4d conv_1d conv_2d conv_3d", 2, *_CONTRACTS,
@@ -249,11 +169,10 @@ named("fill_rng_2d", 3, *_POINTWISE, bodies.UNKNOWN)
 # MLIR 22 no longer has these.
 named("matmul_transpose_a matmul_transpose_b", 2, *_CONTRACTS, bodies.MULTIPLY_ADD, properties=_CAST)
 named("matmul_unsigned batch_matmul_transpose_a batch_matmul_transpose_b", 2, *_CONTRACTS, bodies.MULTIPLY_ADD)
-named("elemwise_unary", 1, *_POINTWISE, _IN_STEP, bodies.UNKNOWN, properties={"fun": OPTIONAL, **_CAST})
-named("elemwise_binary", 2, *_POINTWISE, _IN_STEP, bodies.UNKNOWN, properties={"fun": OPTIONAL, **_CAST})
+named("elemwise_unary", 1, *_POINTWISE, bodies.UNKNOWN, properties={"fun": OPTIONAL, **_CAST})
+named("elemwise_binary", 2, *_POINTWISE, bodies.UNKNOWN, properties={"fun": OPTIONAL, **_CAST})
 
-meaning("elementwise", _BODY, structure.ELEMENTWISE, Elementwise(lambda op, input, output: not _has_maps(op)),
-        Effects(reads="all", writes=[-1], overwrites=lambda op: () if _has_maps(op) else [-1]))
+meaning("elementwise", _BODY, structure.ELEMENTWISE, Effects(reads="all", writes=[-1]))
 op("reduce", "operands* -> results*", REDUCE, _BODY, Effects(reads="all", writes="all"), structure.REDUCE,
    properties={"dimensions": Integers()}, regions=1)
 meaning("*", Effects(reads="all", writes="all"))

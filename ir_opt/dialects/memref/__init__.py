@@ -23,7 +23,7 @@ from ir_opt.ir.attributes import (
     TypeAttr,
 )
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.interfaces import Allocation, Copy, Effects
+from ir_opt.ir.interfaces import Allocation, Effects
 from ir_opt.ir.interfaces.scalars import Element, SameAllocation, Subscripts, TakesAddress
 from ir_opt.ir.interfaces.structure import Measures, Structured
 from ir_opt.ir.operation import Operation
@@ -171,7 +171,7 @@ op("store", "value: element(memref), memref: ranked, indices*: index",
    "$value, $memref[$indices] attrs : type($memref)",
    Effects(writes="memref", keeps="value"), _STORES, evaluation.STORE, properties=_ACCESS, check=checks.indices)
 op("copy", "source: memref, target: memref", "$source, $target attrs : type($source) to type($target)",
-   Effects(reads="source", overwrites="target"), Copy(), _COPIES, evaluation.COPY, check=checks.copy)
+   Effects(reads="source", overwrites="target"), _COPIES, evaluation.COPY, check=checks.copy)
 op("dim", "source: memref, index: index -> result: index", "attrs $source, $index : type($source)", PURE,
    evaluation.DIMENSION, Measures())
 op("rank", "memref: memref -> result: index", "$memref attrs : type($memref)", PURE, evaluation.RANK,

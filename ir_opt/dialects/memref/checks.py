@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 from ir_opt.ir.affine import AffineMapAttr
 from ir_opt.ir.attributes import DYNAMIC, ArrayAttr, IntegerArrayAttr, IntegerAttr, StridedLayoutAttr
+from ir_opt.ir.layouts import layout_of, product
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.types import Dimension, MemRefType, may_be_equal
 
@@ -172,19 +172,3 @@ def _layouts_differ(a: MemRefType, b: MemRefType) -> bool:
         return False
     used = [True, *(1 not in sizes for sizes in zip(a.shape or (), b.shape or (), strict=True))]
     return _differ([n if matters else None for n, matters in zip(first, used, strict=True)], second)
-
-
-def layout_of(type: MemRefType) -> list[Dimension] | None:
-    """The offset and then the strides, unless only a map or a dialect tells them."""
-    if isinstance(type.layout, StridedLayoutAttr):
-        return [type.layout.offset, *type.layout.strides]
-    if type.layout or type.shape is None or 0 in type.shape:
-        return None
-    strides: list[Dimension] = [1]
-    for size in reversed(type.shape):
-        strides.append(product([strides[-1], size]))
-    return [0, *reversed(strides[:-1])]
-
-
-def product(factors: Sequence[Dimension]) -> Dimension:
-    return 0 if 0 in factors else None if None in factors else math.prod(filter(None, factors))

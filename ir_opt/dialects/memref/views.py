@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from ir_opt.dialects.memref.checks import layout_of, product, static_entries
+from ir_opt.dialects.memref.checks import static_entries
 from ir_opt.dialects.support.structure import per_prototype
 from ir_opt.ir.affine import AffineMapAttr
 from ir_opt.ir.attributes import ArrayAttr, IntegerAttr, StridedLayoutAttr
 from ir_opt.ir.interfaces.structure import Retypes, Sized, Slice, Slices
+from ir_opt.ir.layouts import layout_of, product
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.types import Dimension, MemRefType

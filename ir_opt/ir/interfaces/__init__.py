@@ -9,11 +9,8 @@ from ir_opt.ir.interfaces.control import Branch, Call, RegionFlow, Repetition
 from ir_opt.ir.interfaces.memory import (
     Allocation,
     ConditionalFree,
-    Copy,
     CurrentDevice,
     Effects,
-    Elementwise,
-    Fill,
     MayShareSource,
 )
 from ir_opt.ir.interfaces.selectors import Condition, Selector, holds, positions, select
@@ -26,11 +23,8 @@ __all__ = [
     "Call",
     "Condition",
     "ConditionalFree",
-    "Copy",
     "CurrentDevice",
     "Effects",
-    "Elementwise",
-    "Fill",
     "ImpliedAttributes",
     "JoinsGroup",
     "MayShareSource",

@@ -92,23 +92,3 @@ class CurrentDevice(NamedTuple):
     """An op that allocates or frees on whichever device is current, or that makes another device current."""
 
     is_switched: bool = False
-
-
-class Fill(NamedTuple):
-    """An op that may set every element of its last operand to one value, and do nothing else."""
-
-    applies: Condition
-    any_shape: bool = False
-    """It stays valid with a target of another rank."""
-
-
-class Copy(NamedTuple):
-    """An op that may copy the elements of operand 0, unchanged, to operand 1."""
-
-    applies: Condition = True
-
-
-class Elementwise(NamedTuple):
-    in_step: Callable[[Operation, int, int], bool]
-    """Given an input and an overwritten output by position: is each element of the input read only
-    by the step that then writes the same element of the output?"""

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from ir_opt.analysis.flow.call_graph import recursive_functions
 from ir_opt.ir.attributes import IntegerAttr
+from ir_opt.ir.data_layout import buffer_bytes
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Allocation, Asynchronous, RegionFlow, Repetition
 from ir_opt.ir.interfaces.evaluation import constant_of
