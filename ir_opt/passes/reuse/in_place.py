@@ -40,6 +40,7 @@ class ReuseBuffersInPlace(MemoryPass):
         born = [buffer for buffer in empty if buffer.accesses and buffer.accesses[0].op in dying]
         born.sort(key=lambda buffer: positions[buffer.accesses[0].op])
         pairs = [(new, _partners(new, dying[new.accesses[0].op])) for new in born]
+        merged = []
         for new, partners in pairs:
             op = new.accesses[0].op
             for old in (old for old in partners if old in dying[op]):
@@ -53,8 +54,11 @@ class ReuseBuffersInPlace(MemoryPass):
                     dying[op].remove(old)
                     storage[new] = storage[old]
                     _merge(new, old, replacement, root)
-                    context.statistics["allocations removed"] += 1
+                    merged.append(new.op)
                     break
+        for allocation in merged:  # Only now, since each may be the model of a carried buffer.
+            allocation.erase()
+            context.statistics["allocations removed"] += 1
 
 
 def _ends_in_a_read(buffer: History) -> bool:
@@ -100,6 +104,5 @@ def _merge(new: History, old: History, replacement: Value, root: Value) -> None:
         free = new.accesses[-1]
         free.op.operands[free.users[free.op][0]] = root
     new.value.replace_all_uses_with(replacement)
-    new.op.erase()
     if is_copy:  # In step, each element would go to where it is.
         op.erase()
