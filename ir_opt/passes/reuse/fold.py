@@ -42,7 +42,7 @@ def _fold_block(block: Block, dependences: Dependences, levels: Levels, context:
     ops = block.operations
     folds = [fold for op in ops if (fold := _Fold.of(op, dependences, levels))]
     places = {op: place for place, op in enumerate(ops)}
-    reliefs = [inlining.relief(fold.production, places, levels) if fold.is_first else [] for fold in folds]
+    reliefs = [inlining.relief([fold.production], places, levels) for fold in folds]
     needed = needed_reliefs(levels.estimated_levels(ops), reliefs) if folds else []
     # From the last, so that a reader that is itself a cheap producer is still as it was.
     for planned, is_needed in reversed(list(zip(folds, needed, strict=True))):
@@ -56,8 +56,8 @@ def _fold_block(block: Block, dependences: Dependences, levels: Levels, context:
 
 
 class _Fold:
-    def __init__(self, production: Production, is_first: bool) -> None:
-        self.production, self.is_first = production, is_first
+    def __init__(self, production: Production) -> None:
+        self.production = production
         self.inlinings: list[Inlining] = []
         self.views: list[tuple[Footprint, list[int]]] = []
         """The reads that become a transposed view of the source, each with the order of its dimensions."""
@@ -69,9 +69,9 @@ class _Fold:
         is_cheap = structure is not None and structure.stores is not None
         if not is_cheap or not (production := inlining.production_of(op, dependences, _MOST_READERS)):
             return None
-        fold = _Fold(production, inlining.starts_buffer(production, dependences))
-        if not fold.is_first or not inlining.keeps_peak(production, fold.is_first, levels):
+        if not (inlining.starts_buffer(production, dependences) and inlining.keeps_peak(production, True, levels)):
             return None
+        fold = _Fold(production)
         spaces = {getattr(value.type, "memory_space", None) for value in op.operands if value.type.may_refer_to_memory}
         return fold if len(spaces) == 1 and all(fold._add(r, dependences) for r in production.readers) else None
 
@@ -145,4 +145,4 @@ class _Fold:
             is_last, new = each.reader.op is last, each.carry_out()
             last = new if is_last else last
         erase_unused(replaced)
-        inlining.remove_producer(self.production, last, self.is_first, dependences)
+        inlining.remove_producer(self.production, last, True, dependences)

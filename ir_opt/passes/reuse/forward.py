@@ -41,7 +41,7 @@ class ForwardCopies(MemoryPass):
             return order.positions[copy] - order.defined_at(sides[0].window.root) if sides else 0
 
         # A long way may cost more than it saves, which shows only once the short ones are gone.
-        for copy in sorted(copies, key=distance):
+        for copy in 2 * sorted(copies, key=distance):  # And one that goes may make room for one that could not.
             if not is_erased(copy) and (forwarder.read_source(copy) or forwarder.write_target(copy)):
                 context.statistics["copies removed"] += 1
 

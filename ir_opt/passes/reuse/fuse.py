@@ -60,7 +60,7 @@ def _producers_worth_fusing(block: Block, dependences: Dependences, levels: Leve
                 continues |= (
                     {(production.readers[0].op, production.root): chain} if production.is_overwritten_there else {}
                 )
-    reliefs = [[part for link in chain for part in inlining.relief(link, places, levels)] for chain in chains]
+    reliefs = [inlining.relief(chain, places, levels) for chain in chains]
     needed = needed_reliefs(levels.estimated_levels(ops), reliefs) if chains else []
     chosen = [link.op for chain, is_needed in zip(chains, needed, strict=True) if is_needed for link in chain]
     return sorted(chosen, key=places.__getitem__)

@@ -13,8 +13,9 @@ from typing import NamedTuple
 from ir_opt.analysis.access import coverage
 from ir_opt.analysis.access.dependences import Dependences, ops_after
 from ir_opt.analysis.access.footprints import Footprint, footprints_of, loop_sizes, structure_of
-from ir_opt.analysis.access.polynomials import Size, estimate, is_never_positive
+from ir_opt.analysis.access.polynomials import Size, is_never_positive
 from ir_opt.analysis.access.windows import shape_of, window_of
+from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.lifetime.history import is_empty_allocation
 from ir_opt.analysis.peak.levels import Levels
 from ir_opt.ir.affine import AffineMapAttr, linear_expression
@@ -51,6 +52,8 @@ class Production:
     """The ops after the producer, up to and with the last reader."""
     is_overwritten_there: bool = False
     """The last reader writes its own result to the buffer."""
+    end: Operation | None = None
+    """The op that frees the buffer, or overwrites it."""
     frees: dict[Operation, Value] = field(default_factory=dict)
     """Of the producer's inputs, in the window."""
 
@@ -85,7 +88,7 @@ def production_of(op: Operation, dependences: Dependences, most_readers: int) ->
                 return None
             production.readers.append(Reader(later, reads[0].structure, reads))
         if contact.is_free or contact.may_change:
-            production.is_overwritten_there = bool(reads)
+            production.end, production.is_overwritten_there = later, bool(reads)
             is_dead = contact.is_free or any(each.writes and coverage.covers(each) for each in contact.footprints)
             return production if is_dead and production.readers and _inputs_last(production, dependences) else None
     return None
@@ -135,14 +138,15 @@ def keeps_peak(production: Production, is_first: bool, levels: Levels) -> bool:
     return all(change.allocated == 0 and not change.may_hold_more for change in changes)
 
 
-def relief(production: Production, places: dict[Operation, int], levels: Levels) -> list[tuple[range, int]]:
-    """The bytes that it saves, over ranges of the block's ops."""
-    end = places[production.readers[-1].op] + (not production.is_overwritten_there)
-    saved = [(range(places[production.op], end), estimate(levels.bytes_of(production.root)))]
-    return saved + [
-        (range(places[op], max(end, places[op])), -estimate(levels.bytes_of(root)))
-        for op, root in production.frees.items()
-    ]
+def relief(chain: Sequence[Production], places: dict[Operation, int], levels: Levels) -> list[tuple[range, int]]:
+    """The bytes saved, over ranges of the block's ops, if a buffer's first values all go."""
+    root, end = chain[0].root, chain[-1].end
+    assert root.defining_op and end
+    saved = [(range(places[root.defining_op], places[end] + is_plain_free(end)), levels.estimated_bytes(root))]
+    for link in chain:
+        last = places[link.readers[-1].op]
+        saved += [(range(places[op], last + 1), -levels.estimated_bytes(held)) for op, held in link.frees.items()]
+    return saved
 
 
 # Subscripts
