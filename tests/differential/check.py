@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from differential.generator import INPUTS
+from differential.lifetimes import CHECKER, false_alarms, findings
 from differential.oracle import Fault, execute
 from differential.report import is_counted_exactly, may_assume_a_free, reported_peak
 from ir_opt import MLIRError, Module, load_ops
@@ -23,7 +24,7 @@ PASSES = [
     "promote-buffers-to-stack",
 ]
 REPORT = "memory-report"
-CHECKS = [*PASSES, REPORT]
+CHECKS = [*PASSES, REPORT, CHECKER]
 _READ_BACK = "minimize-peak-memory"
 """Printing and parsing cost more than all the rest, so only this pass's result goes through its text."""
 
@@ -64,6 +65,10 @@ class Subject:
 
     def check(self, name):
         """Returns whether there was anything to compare: a changed program, or a figure. Raises `Mismatch`."""
+        if name == CHECKER:
+            if alarms := false_alarms(self._module):
+                raise Mismatch(f"false {alarms[0].severity}", alarms[0].render())
+            return False
         return self._check_report() if name == REPORT else self.transformed(name) is not None
 
     def transformed(self, pass_name):
@@ -79,6 +84,9 @@ class Subject:
             outcomes = execute(module.operation, INPUTS)
             for arguments, expected in zip(INPUTS, self._outcomes, strict=True):
                 self._compare(outcomes, arguments, expected, pass_name)
+            # A second judge, which also sees the paths that no input takes.
+            if (errors := findings(module, "error")) and not findings(self._module, "error"):
+                raise Mismatch("new lifetime error", errors[0].render())
             if pass_name == LIVENESS and _transform(module, pass_name) is not None:
                 raise Mismatch("not finished", "a second run changes the program again")
         except MLIRError as error:
