@@ -102,8 +102,14 @@ class Conditions:
         self.spend(len(seen))
         return sorted(seen)[2:]
 
+    def is_undecidable(self, condition: Condition) -> bool:
+        """It may go either way, and no input is known to have a say."""
+        return condition > TRUE and all(self.atoms[self.nodes[n][0]].sources is None for n in self.below(condition))
+
     def is_certain(self, event: Condition, given: Condition) -> Condition:
-        """The inputs for which `given` can hold, and `event` then does, however the undecidable atoms turn out."""
+        """Inputs for which `event` holds if `given` does, as it can, however the undecidable atoms turn out."""
+        if event == given:
+            return TRUE
         numbers = {self.nodes[node][0] for node in self.below(event, given)}
         groups: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
         for number in numbers:

@@ -1,4 +1,4 @@
-"""Evaluates the ops that have no regions: logic, comparisons, views, and short lists of flags and addresses.
+"""Evaluates the ops that have no regions: logic, comparisons, views, and short lists.
 
 Model: each value is a `Symbol`. `reach` is the condition under which the current op runs, and each effect is recorded
 under it, so paths need no states of their own.
@@ -8,15 +8,15 @@ Not tried: arithmetic on unknown integers, beyond telling that the same op on th
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition, Conditions
-from ir_opt.analysis.symbolic.values import Address, Buffer, Origin, Pointer, Symbol, Truth, Unknown
+from ir_opt.analysis.symbolic.values import Address, Buffer, Origin, Pointer, Symbol, Truth, Unknown, sources_of
 from ir_opt.ir.effects import OpEffects
 from ir_opt.ir.interfaces.evaluation import Array, Evaluates, StaticValue, constant_of
 from ir_opt.ir.interfaces.scalars import Compares, Outcomes, SameAllocation, Selects, Subscripts, TakesAddress
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.types import I1, INDEX, MemRefType
+from ir_opt.ir.types import I1, INDEX, MemRefType, Type
 from ir_opt.ir.values import Value
 
 _MOST_CANDIDATES = 12
@@ -66,11 +66,8 @@ class Scalars:
 
     def new_buffer(self, value: Value, origin: Origin) -> Pointer:
         buffer = Buffer(value, origin, len(self.buffers), self.reach, context=self.context)
-        type = value.type
-        is_new = origin in (Origin.HEAP, Origin.STACK)
-        if is_new and isinstance(type, MemRefType) and _is_list(type) and type.element_type in (I1, INDEX):
-            count = type.element_count
-            buffer.elements = {} if count is not None and count <= _LONGEST_LIST else None
+        if origin.is_new and _is_short_list(value.type):
+            buffer.elements = {}
         self.buffers.append(buffer)
         return Pointer({buffer: TRUE})
 
@@ -80,7 +77,15 @@ class Scalars:
 
     def pointer(self, value: Value) -> Pointer:
         symbol = self.of(value)
+        if isinstance(symbol, Address):
+            return symbol.pointer
         return symbol if isinstance(symbol, Pointer) else self.new_buffer(value, Origin.UNKNOWN)
+
+    def candidates(self, pointer: Pointer, condition: Condition = TRUE) -> Iterator[tuple[Buffer, Condition]]:
+        """The buffers that it may be at the current op, if the condition holds, each with the paths where it is."""
+        for buffer, is_it in pointer.buffers.items():
+            if where := self.conditions.both(self.reach, self.conditions.both(is_it, condition)):
+                yield buffer, where
 
     def choice(self, test: Condition, a: Symbol, b: Symbol) -> Symbol:
         if test <= TRUE or a == b:
@@ -130,9 +135,12 @@ class Scalars:
                 self.give_away(elements.values())
 
     def give_away(self, symbols: Iterable[Symbol]) -> None:
+        """They go where we cannot follow them."""
         for symbol in symbols:
             self.has_hidden_flags |= isinstance(symbol, Truth | Address)
-            for buffer in symbol.pointer.buffers if isinstance(symbol, Address) else ():
+            pointer = symbol.pointer if isinstance(symbol, Address) else symbol
+            self.stop_following([pointer])
+            for buffer in pointer.buffers if isinstance(pointer, Pointer) else ():
                 self.lose(buffer)
 
     # Ops
@@ -142,14 +150,16 @@ class Scalars:
         operands = [self.of(value) for value in op.operands]
         result: Symbol | None = None
         if source := effects.viewed:
-            result = self._view(op, self.pointer(source))
+            result = self._view(op, self.pointer(source), effects)
         elif op.implements(Selects) and isinstance(operands[0], Truth):
             result = self.choice(operands[0].condition, operands[1], operands[2])
         elif op.implements(TakesAddress):
-            pointer = self.pointer(op.operands[0])
-            result = Address(pointer) if pointer.keeps_address else None
+            self.stop_following(operands)
+            result = Address(self.pointer(op.operands[0]))
         elif subscripts := op.interface(Subscripts):
             return self._access_list(op, subscripts)
+        elif len(operands) == len(op.results) == 1 and isinstance(operands[0], Pointer | Address):
+            result = self._convert(op, operands[0], effects)
         elif op.results and not effects.accessed:
             result = self._compute(op, operands)
         if result is not None:
@@ -158,33 +168,42 @@ class Scalars:
                 self.define(other, Unknown(frozenset([op.operands[0]])))
         return result is not None
 
-    def guess(self, op: Operation, results: Sequence[Value]) -> None:
-        """For an op that cannot be followed."""
+    def guess(self, op: Operation, results: Sequence[Value], accessed: Sequence[Value] = ()) -> None:
+        """For an op that cannot be followed. It may keep any address but those that it is known to access."""
         self.guesses += 1
         operands = [self.of(value) for value in op.operands]
         self.stop_following(operands)
-        self.give_away(symbol for symbol in operands if not results or isinstance(symbol, Address))
+        for value, symbol in zip(op.operands, operands, strict=True):
+            if (isinstance(symbol, Address) and value not in accessed) or (isinstance(symbol, Truth) and not results):
+                self.give_away([symbol])
         is_tied = self.has_hidden_flags or op.regions or any(isinstance(symbol, Truth) for symbol in operands)
         is_tied = is_tied or (len(results) > 1 and any(value.type.may_refer_to_memory for value in results))
-        sources = (
-            None if is_tied else sources_of([Unknown(_THE_WORLD), *(s for s in operands if isinstance(s, Unknown))])
-        )
+        sources = None if is_tied else sources_of([Unknown(_THE_WORLD), *operands])
         for value in results:
             self.define(value, self.unknown(value, sources))
 
-    def _view(self, op: Operation, source: Pointer) -> Pointer:
+    def _view(self, op: Operation, source: Pointer, effects: OpEffects) -> Pointer:
         same, type = op.interface(SameAllocation), op.results[0].type
         keeps_address = source.keeps_address and same is not None and same.keeps_address
-        is_whole = keeps_address and source.is_whole and isinstance(type, MemRefType) and _is_list(type)
+        is_whole = keeps_address and source.is_whole and _is_list(type) and effects.is_whole_view
         if not is_whole:
             self.stop_following([source])
         return Pointer(source.buffers, keeps_address, is_whole)
 
+    def _convert(self, op: Operation, source: Pointer | Address, effects: OpEffects) -> Symbol | None:
+        """A cast, as far as we can tell: its result leads to the same buffer, but not by the same address."""
+        if not effects.is_pure or op.result.type == I1:
+            return None
+        if isinstance(source, Address):
+            return Address(source.pointer._replace(keeps_address=False))
+        is_cast = effects.aliased and isinstance(op.result.type, MemRefType)
+        return self._view(op, source, effects) if is_cast else None
+
     def _access_list(self, op: Operation, subscripts: Subscripts) -> bool:
         element = subscripts.element(op)
-        if element is None or element.map or element.lanes or len(element.indices) != 1:
+        if element is None or element.map or element.lanes or len(element.indices) > 1:
             return False
-        pointer, index = self.pointer(element.buffer), self.of(element.indices[0])
+        pointer, index = self.pointer(element.buffer), self.of(element.indices[0]) if element.indices else 0
         buffer = next(iter(pointer.buffers), None)
         if not buffer or buffer.elements is None or buffer.context is not self.context or not isinstance(index, int):
             return False
@@ -227,13 +246,16 @@ class Scalars:
 
     def compare(self, outcomes: Outcomes, a: Symbol, b: Symbol) -> Condition:
         conditions = self.conditions
-        if isinstance(a, Address) and isinstance(b, Address) and outcomes.is_equality:
-            return conditions.choice(self.are_same(a.pointer, b.pointer), outcomes.if_equal, outcomes.if_less)
+        match a, b:
+            case Address(x), Address(y) if outcomes.is_equality and x.keeps_address and y.keeps_address:
+                return conditions.choice(self.are_same(x, y), outcomes.if_equal, outcomes.if_less)
         if not (isinstance(a, int | Unknown) and isinstance(b, int | Unknown)):
             self.guesses += 1
             return conditions.undecidable()
         if a == b:
             return int(outcomes.if_equal)
+        if isinstance(a, int) and isinstance(b, int) and (outcomes.is_signed or min(a, b) >= 0):
+            return int(outcomes.if_less if a < b else outcomes.if_greater)
         pair, sources = frozenset([a, b]), sources_of([a, b])
         # Whichever order of the two is met first names the atom.
         is_less = conditions.atom(Atom((pair, outcomes.is_signed), sources, pair))
@@ -249,8 +271,15 @@ def known(integer: int, value: Value) -> Symbol:
     return Truth(integer) if value.type == I1 else integer
 
 
-def _is_list(type: MemRefType) -> bool:
-    return type.rank == 1 and type.layout is None
+def _is_list(type: Type) -> bool:
+    return isinstance(type, MemRefType) and type.rank in (0, 1) and type.layout is None
+
+
+def _is_short_list(type: Type) -> bool:
+    if not (isinstance(type, MemRefType) and _is_list(type)) or type.element_count is None:
+        return False
+    is_followed = type.element_type in (I1, INDEX) or isinstance(type.element_type, MemRefType)
+    return is_followed and type.element_count <= _LONGEST_LIST
 
 
 def _static(symbol: Symbol) -> StaticValue:
@@ -259,17 +288,6 @@ def _static(symbol: Symbol) -> StaticValue:
     if isinstance(symbol, Pointer) and symbol.is_whole:
         buffer = next(iter(symbol.buffers))
         type = buffer.value.type
-        return (
-            Array(type.shape) if buffer.elements is not None and isinstance(type, MemRefType) and type.shape else None
-        )
+        if buffer.elements is not None and isinstance(type, MemRefType) and type.shape:
+            return Array(type.shape)
     return symbol if isinstance(symbol, int) else None
-
-
-def sources_of(symbols: Iterable[Symbol]) -> frozenset[Hashable] | None:
-    found: frozenset[Hashable] = frozenset()
-    for symbol in symbols:
-        if isinstance(symbol, Unknown) and (
-            symbol.sources is None or len(found := found | symbol.sources) > _MOST_CANDIDATES
-        ):
-            return None
-    return found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from typing import NamedTuple
 from ir_opt.analysis.symbolic.conditions import FALSE, Condition
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
+
+_MOST_SOURCES = 12
 
 
 class Origin(Enum):
@@ -19,6 +21,10 @@ class Origin(Enum):
     ARGUMENT = auto()
     UNKNOWN = auto()
     """It may be any other buffer, under another name."""
+
+    @property
+    def is_new(self) -> bool:
+        return self in (Origin.HEAP, Origin.STACK)
 
 
 @dataclass(eq=False, slots=True)
@@ -34,7 +40,7 @@ class Buffer:
     is_freed: Condition = FALSE
     frees: list[tuple[Operation, Condition]] = field(default_factory=list)
     elements: dict[int, Symbol] | None = None
-    """For a short list of integers, while each access to it can be followed."""
+    """For a short list of flags, addresses or memrefs, while each access to it can be followed."""
     context: object = None
     """The run of a loop's body, or of a call, that made it."""
 
@@ -62,7 +68,35 @@ class Pointer(NamedTuple):
 
 
 class Address(NamedTuple):
+    """That of a memref or, unless its pointer `keeps_address`, something computed from that."""
+
     pointer: Pointer
 
 
 Symbol = int | Unknown | Truth | Pointer | Address
+Bindings = dict[Value, Symbol]
+
+
+class Arrival(NamedTuple):
+    """One way to a point where paths meet."""
+
+    reach: Condition
+    bindings: Bindings
+
+
+class Exit(NamedTuple):
+    """One way out of a region, with the operands of its terminator as they were then."""
+
+    reach: Condition
+    op: Operation
+    operands: Bindings
+
+
+def sources_of(symbols: Iterable[Symbol]) -> frozenset[Hashable] | None:
+    found: frozenset[Hashable] = frozenset()
+    for symbol in symbols:
+        if isinstance(symbol, Unknown):
+            if symbol.sources is None or len(found | symbol.sources) > _MOST_SOURCES:
+                return None
+            found |= symbol.sources
+    return found

@@ -1,0 +1,120 @@
+"""Runs a region of several blocks.
+
+Model: the first block that paths wait at always runs next, so a loop ends before the code after it starts.
+A loop is the range from the target of a backward jump, its *header*, to the last block that jumps there.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from heapq import heappop, heappush
+from typing import TYPE_CHECKING, NamedTuple
+
+from ir_opt.analysis.symbolic.activity import Activity
+from ir_opt.analysis.symbolic.conditions import FALSE, Condition
+from ir_opt.analysis.symbolic.loops import EXACT_TURNS, forget_counters, is_open, most_turns
+from ir_opt.analysis.symbolic.values import Arrival, Exit
+from ir_opt.ir.blocks import Block
+from ir_opt.ir.interfaces.evaluation import TwoWay
+from ir_opt.ir.operation import Operation
+
+if TYPE_CHECKING:
+    from ir_opt.analysis.symbolic.machine import Machine
+
+
+class _Loop(NamedTuple):
+    last: int
+    is_quiet: bool
+    """It only uses buffers, so one turn stands for all."""
+
+
+class BlockRun:
+    def __init__(self, machine: Machine, blocks: Sequence[Block]) -> None:
+        self.machine, self.blocks = machine, blocks
+        self.number = {block: n for n, block in enumerate(blocks)}
+        self.loops = self._find_loops()
+        self.depths = self._find_depths()
+        self.visits = Counter[Block]()
+        """Since the last jump forward to each."""
+        self.arrivals: defaultdict[Block, list[Arrival]] = defaultdict(list)
+        self.waiting: list[int] = []
+
+    def _find_loops(self) -> dict[Block, _Loop]:
+        order, activity = self.machine.analyses.order, self.machine.analyses.get(Activity)
+        return {
+            header: _Loop(n, not activity.is_eventful(order.starts[header], order.position_after(block.last)))
+            for n, block in enumerate(self.blocks)
+            for header in block.successors
+            if block.last and self.number[header] <= n
+        }
+
+    def _find_depths(self) -> dict[Block, int]:
+        """How many loops are around each block. A header lies outside its own."""
+        depths: dict[Block, int] = {}
+        open_until: list[int] = []
+        for n, block in enumerate(self.blocks):
+            while open_until and open_until[-1] < n:
+                open_until.pop()
+            depths[block] = self.machine.loop_depth + len(open_until)
+            if block in self.loops:
+                open_until.append(self.loops[block].last)
+        return depths
+
+    def run(self) -> list[Exit]:
+        machine, exits = self.machine, []
+        outer = machine.context, machine.loop_depth
+        self._arrive(self.blocks[0], Arrival(machine.reach, {}))
+        while self.waiting:
+            block = self.blocks[heappop(self.waiting)]
+            self._enter(block)
+            exits += machine.run_block(block)
+            if block.last and block.successors and machine.reach:
+                self._jump(block, block.last)
+        machine.context, machine.loop_depth = outer
+        return exits
+
+    def _arrive(self, block: Block, arrival: Arrival) -> None:
+        if block not in self.arrivals:
+            heappush(self.waiting, self.number[block])
+        self.arrivals[block].append(arrival)
+
+    def _enter(self, block: Block) -> None:
+        machine = self.machine
+        machine.join(self.arrivals.pop(block))
+        machine.loop_depth = self.depths[block]
+        self.visits[block] += 1
+        if block in self.loops and not machine.runs_exactly:
+            if self.loops[block].is_quiet:
+                machine.context = object()
+            if self.loops[block].is_quiet or self.visits[block] > 2:
+                forget_counters(machine, block.arguments)
+
+    def _jump(self, block: Block, jump: Operation) -> None:
+        machine = self.machine
+        for to, reach, edge in zip(block.successors, self._ways(block, jump), machine.analyses.edges.jumps[jump]):  # noqa: B905
+            if not reach:
+                continue
+            if self.number[to] > self.number[block]:
+                self.visits[to] = 0
+            elif self._is_last_turn(to):
+                machine.guesses += 1
+                continue
+            self._arrive(to, Arrival(reach, machine.send([edge])))
+
+    def _ways(self, block: Block, jump: Operation) -> list[Condition]:
+        """Where it can, all paths leave a loop in its last turn. To drop some would burden each later condition."""
+        machine, n = self.machine, self.number[block]
+        headers = [block, *(to for to in block.successors if self.number[to] <= n)]
+        for loop in (self.loops[header] for header in headers if header in self.loops and self._is_last_turn(header)):
+            leaves = [self.number[to] > loop.last for to in block.successors]
+            two_way = jump.interface(TwoWay)
+            if two_way and sum(leaves) == 1 and (loop.is_quiet or is_open(machine, jump.operands[two_way.condition])):
+                machine.guesses += 1
+                return [machine.reach if is_out else FALSE for is_out in leaves]
+        return machine.ways(jump, len(block.successors))
+
+    def _is_last_turn(self, header: Block) -> bool:
+        if self.machine.runs_exactly:
+            return self.visits[header] > EXACT_TURNS
+        return self.visits[header] > (1 if self.loops[header].is_quiet else most_turns(self.depths[header]))

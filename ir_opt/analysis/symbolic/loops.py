@@ -1,0 +1,123 @@
+"""Runs the ops that repeat their regions: a few times, with a way out after each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import count
+from typing import TYPE_CHECKING
+
+from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition
+from ir_opt.analysis.symbolic.values import Arrival, Exit, Symbol, Unknown, sources_of
+from ir_opt.ir.blocks import Region
+from ir_opt.ir.interfaces.scalars import Counts, Outcomes
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.values import Value
+
+if TYPE_CHECKING:
+    from ir_opt.analysis.symbolic.machine import Machine
+
+EXACT_TURNS = 64
+_LESS = Outcomes(True, False, False)
+
+
+def most_turns(depth: int) -> int:
+    """Four show each way that two or three buffers can take turns. Inner loops get fewer, since theirs multiply."""
+    return max(4 - depth, 2)
+
+
+def forget_counters(machine: Machine, values: Iterable[Value]) -> None:
+    """The turn then stands for any later one, such as the last."""
+    machine.guesses += 1
+    for value in values:
+        if isinstance(machine.symbols.get(value), int | Unknown):
+            machine.symbols[value] = Unknown(None)
+
+
+def is_open(machine: Machine, test: Value) -> bool:
+    """Whether a test may be taken to go either way: nothing is known of it, and nothing else depends on it."""
+    return len(test.users) == 1 and machine.conditions.is_undecidable(machine.truth(test))
+
+
+class LoopRun:
+    def __init__(self, machine: Machine, op: Operation) -> None:
+        self.machine, self.op = machine, op
+        self.ways_out: list[Arrival] = []
+
+    def run(self) -> list[Arrival]:
+        """Returns the ways to its results."""
+        start = [self.machine.exit_at(self.op)]
+        if len(self.op.regions) == 1:
+            self._run_counted(start)
+        else:
+            self._run_tested(start)
+        return self.ways_out
+
+    def _run_counted(self, exits: list[Exit]) -> None:
+        machine, (body,) = self.machine, self.op.regions
+        lower, upper, step = self._bounds()
+        most, values = most_turns(machine.loop_depth), None
+        if isinstance(lower, int) and isinstance(upper, int) and isinstance(step, int) and step > 0:
+            values = range(lower, upper, step)
+        if values is not None and not values[EXACT_TURNS if machine.runs_exactly else most :]:
+            for value in values:
+                self._turn(exits, TRUE)
+                machine.symbols[body.blocks[0].arguments[0]] = value
+                exits = self._run_region(body)
+        else:
+            machine.guesses += 1
+            for turn in range(most):
+                self._turn(exits, self._has_turn(turn, lower, upper, step))
+                machine.symbols[body.blocks[0].arguments[0]] = Unknown(None)
+                exits = self._run_region(body)
+        self._turn(exits, FALSE)
+
+    def _bounds(self) -> list[Symbol]:
+        counts = self.op.interface(Counts)
+        counters = (counts and counts.counters(self.op)) or ()
+        bounds = counters[0][1:] if len(counters) == 1 else (None, None, None)
+        return [self.machine.of(b) if isinstance(b, Value) else Unknown(None) if b is None else b for b in bounds]
+
+    def _has_turn(self, turn: int, lower: Symbol, upper: Symbol, step: Symbol) -> Condition:
+        """Given that it had those before. Loops with the same bounds run equally often."""
+        if turn == 0:
+            return self.machine.compare(_LESS, lower, upper)
+        bounds = [bound for bound in (lower, upper, step) if isinstance(bound, int | Unknown)]
+        if len(bounds) < 3 or not (sources := sources_of(bounds)):  # If they are constant, the last turn is far off.
+            return self.machine.conditions.undecidable()
+        return self.machine.conditions.atom(Atom((*bounds, turn), sources, frozenset(bounds[:2])))
+
+    def _run_tested(self, exits: list[Exit]) -> None:
+        """The first region ends in a test: operand 0 of its terminator."""
+        machine, (head, body) = self.machine, self.op.regions
+        for turn in count(1):
+            self._turn(exits, TRUE)
+            if turn > 2 and not machine.runs_exactly:
+                forget_counters(machine, head.blocks[0].arguments)
+            if not (exits := self._run_region(head)):
+                return
+            test = exits[0].op.operands[0]
+            if turn > (EXACT_TURNS if machine.runs_exactly else most_turns(machine.loop_depth)):
+                machine.guesses += 1
+                self._turn(exits, FALSE if is_open(machine, test) else machine.truth(test))
+                return
+            self._turn(exits, machine.truth(test))
+            exits = self._run_region(body)
+
+    def _turn(self, exits: list[Exit], goes_on: Condition) -> None:
+        """From the loop or its terminators into a region where the condition holds, and elsewhere to the results."""
+        machine, onward = self.machine, []
+        conditions, edges = machine.conditions, machine.analyses.edges
+        for reach, op, operands in exits:
+            if leaving := conditions.without(reach, goes_on):
+                self.ways_out.append(Arrival(leaving, machine.send(edges.to_results.get(op, ()), operands)))
+            if staying := conditions.both(reach, goes_on):
+                onward.append(Arrival(staying, machine.send(edges.to_arguments.get(op, ()), operands)))
+            if leaving and staying:
+                machine.record_branch(self.op, [leaving, staying])
+        machine.join(onward)
+
+    def _run_region(self, region: Region) -> list[Exit]:
+        self.machine.loop_depth += 1
+        exits = self.machine.run_region(region)
+        self.machine.loop_depth -= 1
+        return exits
