@@ -9,7 +9,10 @@ import click
 
 from differential.check import CHECKS, REPORT, Mismatch, Subject
 from differential.generator import generate
+from differential.lifetimes import CHECKER
 from differential.reduce import reduce
+
+_VERDICTS = {REPORT: ("with no bound promised", "compared"), CHECKER: ("with no false alarm", "")}
 
 
 def _verdicts(passes, seed):
@@ -20,7 +23,7 @@ def _verdicts(passes, seed):
     verdicts = {}
     for name in passes:
         try:
-            idle, busy = ("with no bound promised", "compared") if name == REPORT else ("unchanged", "changed")
+            idle, busy = _VERDICTS.get(name, ("unchanged", "changed"))
             verdicts[name] = busy if subject.check(name) else idle
         except Mismatch as mismatch:
             verdicts[name] = f"failed ({mismatch.kind})"

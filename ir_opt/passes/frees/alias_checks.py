@@ -12,8 +12,10 @@ from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Condition
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.builder import InsertionPoint
+from ir_opt.ir.interfaces.evaluation import Evaluates
 from ir_opt.ir.interfaces.scalars import Compares, Subscripts
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.types import I1, ScalarType
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import PassContext
 from ir_opt.passes.cleanup import erase_with_feeders, take_known_ways
@@ -38,6 +40,11 @@ def simplify_alias_checks(analyses: FunctionAnalyses, context: PassContext) -> b
     return bool(dead)
 
 
+def _makes_number(op: Operation) -> bool:
+    """Then the program computes with the answer that it is given, which is no alias check."""
+    return op.implements(Evaluates) and any(isinstance(r.type, ScalarType) and r.type != I1 for r in op.results)
+
+
 class _Rewrite:
     """Of one block."""
 
@@ -51,7 +58,11 @@ class _Rewrite:
 
     def _is_simpler(self, op: Operation, condition: Condition) -> bool:
         """It is known, needs no list, is an older flag, or is a comparison that can pass an allocation."""
-        if condition <= TRUE or op.implements(Subscripts):
+        if op.implements(Subscripts):
+            return True
+        if any(map(_makes_number, op.result.users)):
+            return False
+        if condition <= TRUE:
             return True
         question, *sides = self.flags.split(condition)
         if isinstance(question, Value):
@@ -62,7 +73,8 @@ class _Rewrite:
 
     def make(self, op: Operation) -> Value:
         """Adds the ops that work out a flag anew."""
-        condition, maker = self.flags.answers[op], Maker.before(op)
+        condition, block = self.flags.answers[op], self.flags.block
+        maker = Maker(InsertionPoint(op if op.block is block else block.last or op), op)
         if op.implements(Compares):
             known = f"removed: it is always {'true' if condition else 'false'}"
             self._explain(op, known if condition <= TRUE else "moved up to where both buffers exist")

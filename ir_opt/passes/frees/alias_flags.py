@@ -43,9 +43,13 @@ class AliasFlags(Machine):
         self.dead: list[Operation] = []
         """The lists, the helpers and the stores, users first, once nothing is loaded from the lists."""
         self._own = analyses
+        self._later: list[Operation] = []
+        """The loads and frees of its lists in later blocks, as when the guards are written with jumps."""
         self._meanings: dict[Condition, Value | SameAddress] = {}
         try:
             for op in block:
+                self._visit(op)
+            for op in self._later:
                 self._visit(op)
             self._find_dead()
             self._check_answers()
@@ -91,10 +95,21 @@ class AliasFlags(Machine):
         if any(map(self.is_followed_list, op.operands)):
             self._visit_user_of_list(op)
         elif allocation and len(op.results) == 1 and holds(allocation.uninitialized, op):
-            if all(user.block is self.block and not user.regions for user in self.graph.users(op.result)):
-                self.define(op.result, self.new_buffer(op.result, Origin.HEAP))
+            self._visit_allocation(op.result)
         elif op.implements(TakesAddress) or self._is_logic_on_addresses(op):
             self._follows(op)
+
+    def _visit_allocation(self, buffer: Value) -> None:
+        users = self.graph.users(buffer)
+        later = [user for user in users if user.block is not self.block]
+        if not any(user.regions for user in users) and all(map(self._only_reads_later, later)):
+            self.define(buffer, self.new_buffer(buffer, Origin.HEAP))
+            self._later += later if self.is_followed_list(buffer) else []
+
+    def _only_reads_later(self, op: Operation) -> bool:
+        effects, is_load = effects_of(op), op.implements(Subscripts) and bool(op.results)
+        is_later = op in self.graph.order.positions and op.ancestor_in(self.block) is None
+        return is_later and (is_load or bool(effects and effects.only_frees))
 
     def _visit_user_of_list(self, op: Operation) -> None:
         effects, is_on_lists = effects_of(op), all(map(self.is_followed_list, op.operands))
@@ -138,7 +153,7 @@ class AliasFlags(Machine):
         lists = dict.fromkeys(self.graph.node(value) for call in self.helpers for value in call.operands)
         users = {user for buffer in lists for user in (buffer.defining_op, *self.graph.users(buffer)) if user}
         loads = {op for op in self.answers if op.implements(Subscripts)}
-        self.dead = sorted(users - loads, key=lambda op: -op.order)
+        self.dead = sorted(users - loads, key=lambda op: -self.graph.order.positions[op])
         for op in self.dead:
             buffers = (value for value in op.operands if value.type.may_refer_to_memory)
             if not all(self.graph.node(v) in lists and self.is_followed_list(v) for v in (*buffers, *op.results)):

@@ -10,6 +10,7 @@ func.func private @use_flat(memref<8xf32>)
 // CHECK-NEXT:  call @use(%other)
 // CHECK-NEXT:  %[[B:.*]] = memref.alloc(%n) {alignment = 64 : i64} : memref<?xf32, 1>
 // CHECK-NEXT:  linalg.fill {{.*}} outs(%[[B]] :
+// CHECK-NEXT:  memref.dealloc %other
 // CHECK-NEXT:  return %[[B]]
 // GENERIC:     "memref.dealloc"(%a)
 func.func @returned_in_its_last_life(%n: index, %x: f32, %other: memref<?xf32, 1>) -> memref<?xf32, 1> {
@@ -17,6 +18,7 @@ func.func @returned_in_its_last_life(%n: index, %x: f32, %other: memref<?xf32, 1
   call @use(%a) : (memref<?xf32, 1>) -> ()
   call @use(%other) : (memref<?xf32, 1>) -> ()
   linalg.fill ins(%x : f32) outs(%a : memref<?xf32, 1>)
+  memref.dealloc %other : memref<?xf32, 1>
   return %a : memref<?xf32, 1>
 }
 
