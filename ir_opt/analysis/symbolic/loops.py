@@ -29,8 +29,8 @@ def forget_counters(machine: Machine, values: Iterable[Value]) -> None:
     """The turn then stands for any later one, such as the last."""
     machine.guesses += 1
     for value in values:
-        if isinstance(machine.symbols.get(value), int | Unknown):
-            machine.symbols[value] = Unknown(None)
+        if isinstance(machine.of(value), int | Unknown):
+            machine.define(value, Unknown(None))
 
 
 def is_open(machine: Machine, test: Value) -> bool:

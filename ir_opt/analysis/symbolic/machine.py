@@ -41,7 +41,9 @@ class Machine(Scalars):
         self.loop_depth = 0
         self._analyses_of = analyses_of
         self._exact_at: int | None = None
-        self._defined_under: dict[Value, Condition] | None = None
+        self._among_blocks = False
+        self._versions: dict[Value, list[tuple[Condition, Symbol]]] = {}
+        """In a region of several blocks, each definition of a value, with the paths on which it ran."""
 
     @property
     def runs_exactly(self) -> bool:
@@ -60,14 +62,28 @@ class Machine(Scalars):
     # Paths
 
     def define(self, value: Value, symbol: Symbol) -> None:
-        """In a loop of blocks, the paths that have left it keep the value of their own iteration."""
-        if self._defined_under is not None:
-            earlier = self._defined_under.get(value, FALSE)
-            is_seen_outside = earlier and any(user.block is not value.block for user in value.users)
-            if is_seen_outside and self.conditions.without(earlier, self.reach):
-                symbol = self.choice(self.reach, symbol, self.symbols[value])
-            self._defined_under[value] = self.conditions.either(earlier, self.reach)
         self.symbols[value] = symbol
+        if self._among_blocks:
+            self._versions.setdefault(value, []).append((self.reach, symbol))
+
+    def of(self, value: Value) -> Symbol:
+        """After a loop of blocks, each path has the value of the iteration in which it left."""
+        versions = self._versions.get(value, ())
+        if len(versions) < 2:
+            return super().of(value)
+        rest, found = self.reach, []
+        for reach, symbol in reversed(versions):
+            self.conditions.spend()
+            if (others := self.conditions.without(rest, reach)) != rest:
+                found.append((reach, symbol))
+            if not (rest := others):
+                break
+        symbol = found.pop()[1] if found else self.symbols[value]
+        for reach, later in reversed(found):
+            symbol = self.choice(reach, later, symbol)
+        if found:
+            self._versions[value].append((self.reach, symbol))
+        return symbol
 
     def join(self, arrivals: Iterable[Arrival]) -> None:
         self.reach, bindings = FALSE, Bindings()
@@ -134,14 +150,12 @@ class Machine(Scalars):
         return [self.exit_at(block.last)] if block.last and self.reach and not block.successors else []
 
     def run_region(self, region: Region) -> list[Exit]:
-        blocks, first_buffer, outer = self.analyses.order.blocks(region), len(self.buffers), self._defined_under
-        if blocks and blocks[0].successors:
-            self._defined_under = {}
-            exits = BlockRun(self, blocks).run()
-        else:
-            self._defined_under = None
-            exits = self.run_block(blocks[0]) if blocks else []
-        self._defined_under = outer
+        blocks, first_buffer = self.analyses.order.blocks(region), len(self.buffers)
+        if not blocks:
+            return []
+        outer, self._among_blocks = self._among_blocks, bool(blocks[0].successors)
+        exits = BlockRun(self, blocks).run() if self._among_blocks else self.run_block(blocks[0])
+        self._among_blocks = outer
         if region.owner.has_trait(Trait.STACK_SCOPE) and (self.calls or region.owner is not self.analyses.function):
             self.leave_scope(region.owner, first_buffer)
         return exits
@@ -161,10 +175,7 @@ class Machine(Scalars):
         if flow and flow.repetition is Repetition.ONE_REGION:
             self._run_one_region(op)
         elif flow and (self.runs_exactly or activity.is_eventful(start, end)):
-            outer, self._defined_under = self._defined_under, None
-            ways_out = LoopRun(self, op).run()
-            self._defined_under = outer
-            self.join(ways_out)
+            self.join(LoopRun(self, op).run())
         else:
             if activity.concerns_buffers(start + 1, end) and not op.has_trait(Trait.FUNCTION | Trait.SYMBOL_TABLE):
                 self._run_perhaps(op)
@@ -211,14 +222,14 @@ class Machine(Scalars):
     def call_in_place(self, op: Operation, callee: FunctionAnalyses) -> None:
         call, body = op.interface(Call), callee.function.regions[0]
         assert call
-        arguments, outer = select(call.arguments, op), (self.analyses, self.symbols, self._exact_at)
+        arguments, outer = select(call.arguments, op), (self.analyses, self.symbols, self._versions, self._exact_at)
         self._exact_at = self.guesses if arguments and all(map(self.is_followed_list, arguments)) else None
         self.symbols = dict(zip(body.blocks[0].arguments, [self.of(value) for value in arguments], strict=True))
-        self.analyses = callee
+        self.analyses, self._versions = callee, {}
         self.calls.append(op)
         exits = self.run_region(body)
         self.calls.pop()
-        self.analyses, self.symbols, self._exact_at = outer
+        self.analyses, self.symbols, self._versions, self._exact_at = outer
         self.join(
             Arrival(reach, {result: operands[value] for result, value in zip(op.results, last.operands, strict=False)})
             for reach, last, operands in exits

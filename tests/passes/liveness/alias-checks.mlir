@@ -12,14 +12,14 @@ func.func private @tick() -> index
 // CHECK-LABEL: @known
 // CHECK:       memref.copy
 // CHECK-NEXT:  memref.dealloc %old
-// CHECK-NEXT:  call @use(%new)
+// CHECK-NEXT:  linalg.fill
 // CHECK-NEXT:  affine.yield
 // WHY: remark: alias check removed: it is always true
-func.func @known(%n: index, %first: !b) -> !b {
+func.func @known(%n: index, %x: f32, %first: !b) -> !b {
   %r = affine.for %i = 0 to %n iter_args(%old = %first) -> !b {
     %new = memref.alloc() : !b
     memref.copy %old, %new : !b to !b
-    func.call @use(%new) : (!b) -> ()
+    linalg.fill ins(%x : f32) outs(%new : !b)
     %p = memref.extract_aligned_pointer_as_index %old : !b -> index
     %q = memref.extract_aligned_pointer_as_index %new : !b -> index
     %differ = arith.cmpi ne, %p, %q : index
