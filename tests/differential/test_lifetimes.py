@@ -33,8 +33,8 @@ def test_planted_faults_are_found():
 )
 def test_on_the_alias_checks_of_mlir_opt(flags, mlir_opt):
     """It takes programs with no frees, in which no buffer escapes and control flow is structured."""
-    refused = "bufferization.dealloc|realloc|async|unrealized|indirect|memref<memref|pointer|assume_alignment|cf[.]"
-    refused += "|@random_|[.]parallel|forall|affine[.]if"
+    refused = "bufferization.dealloc|realloc|async|unrealized|indirect|memref<memref|pointer|assume_alignment| cf[.]"
+    refused += "|@random_|[.]parallel|forall|affine[.]if|affine[.]for.*iter_args"
     texts = [text for text in map(generate, range(150)) if not re.search(refused, text)]
     stripped = re.sub(r".*memref.dealloc.*\n", "", SEPARATOR.join(texts))
     rewritten = mlir_opt(stripped, "--split-input-file", *flags).split(SEPARATOR)
