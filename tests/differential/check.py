@@ -1,5 +1,6 @@
 """Compares what a program does before and after a pass, and its peak with the memory report's."""
 
+import warnings
 from pathlib import Path
 
 from differential.generator import INPUTS
@@ -50,7 +51,9 @@ def _snapshot(module):
 def _transform(module, pass_name):
     """Returns the changed module, or None if the pass did nothing."""
     before = _snapshot(module)
-    PassManager.parse(f"builtin.module({pass_name})").run(module)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* frees nothing")  # Some programs leak on purpose.
+        PassManager.parse(f"builtin.module({pass_name})").run(module)
     return None if _snapshot(module) == before else module
 
 

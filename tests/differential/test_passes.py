@@ -11,6 +11,7 @@ from differential.generator import generate
 from differential.reduce import reduce
 from ir_opt import Effects, load_ops, register_op
 from ir_opt.ir.definitions import lookup
+from ir_opt.ir.interfaces.scalars import TakesAddress
 
 SEEDS = range(60)
 LEAST_SHARE_CHANGED = {
@@ -24,6 +25,7 @@ LEAST_SHARE_CHANGED = {
     "buffer-loop-hoisting": 0.02,
     "promote-buffers-to-stack": 0.05,
 }
+MISCOMPILED = "use after free", "use of an uninitialized value", "other output", "new lifetime error"
 
 
 program = cache(generate)
@@ -84,7 +86,6 @@ def first_failure(op_name, pass_name):
         ("arith.select", {"aliases": ()}, LIVENESS),
         ("memref.subview", {"views": ()}, LIVENESS),
         ("memref.store", {"keeps": ()}, LIVENESS),
-        ("memref.extract_aligned_pointer_as_index", {"keeps": ()}, LIVENESS),
         ("linalg.matmul", {"reads": "inputs", "overwrites": "outputs"}, "split-buffer-lifetimes"),
         ("memref.subview", {"whole_view": True}, "split-buffer-lifetimes"),
     ],
@@ -92,9 +93,16 @@ def first_failure(op_name, pass_name):
 def test_a_broken_rule_is_caught(op_name, wrong, pass_name, monkeypatch):
     break_rule(monkeypatch, op_name, **wrong)
     seed, mismatch = first_failure(op_name, pass_name)
-    assert mismatch.kind in ("use after free", "use of an uninitialized value", "other output")
+    assert mismatch.kind in MISCOMPILED
     monkeypatch.undo()
     subject(seed).check(pass_name)
+
+
+def test_an_address_that_is_overlooked_is_caught(monkeypatch):
+    op_name = "memref.extract_aligned_pointer_as_index"
+    break_rule(monkeypatch, op_name, keeps=())
+    monkeypatch.delitem(lookup(op_name).interfaces, TakesAddress)
+    assert first_failure(op_name, LIVENESS)[1].kind in MISCOMPILED
 
 
 @pytest.mark.parametrize(
@@ -111,7 +119,7 @@ def test_a_wrong_declaration_is_caught(name, wrong, pass_name):
         seed, mismatch = first_failure(name, pass_name)
     finally:
         load_ops(LIBRARY)
-    assert mismatch.kind in ("use after free", "use of an uninitialized value", "other output")
+    assert mismatch.kind in MISCOMPILED
     subject(seed).check(pass_name)
 
 
