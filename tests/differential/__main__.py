@@ -9,29 +9,38 @@ import click
 
 from differential.check import CHECKS, REPORT, Mismatch, Subject
 from differential.generator import generate
+from differential.insertion import INSERT, SHARES, Leaky, stripped
 from differential.lifetimes import CHECKER
 from differential.reduce import reduce
+from ir_opt import Module
+
+_INSERTIONS = {f"{INSERT} ({name} stripped)": share for name, share in SHARES.items()}
 
 _VERDICTS = {REPORT: ("with no bound promised", "compared"), CHECKER: ("with no false alarm", "")}
 
 
 def _verdicts(passes, seed):
     try:
-        subject = Subject(generate(seed))
+        module = Module.parse(generate(seed))
+        subject = Subject(module) if set(passes) - set(_INSERTIONS) else None
+        leaky = {name: Leaky(stripped(module, share, seed)) for name, share in _INSERTIONS.items() if name in passes}
     except Exception as error:
         raise RuntimeError(f"the program of seed {seed} is wrong before any pass") from error
     verdicts = {}
     for name in passes:
         try:
             idle, busy = _VERDICTS.get(name, ("unchanged", "changed"))
-            verdicts[name] = busy if subject.check(name) else idle
+            verdicts[name] = leaky[name].check() if name in leaky else busy if subject.check(name) else idle
         except Mismatch as mismatch:
             verdicts[name] = f"failed ({mismatch.kind})"
     return seed, verdicts
 
 
 def _explain(seed, name):
-    text, mismatch = reduce(generate(seed), name)
+    if name in _INSERTIONS:
+        text, mismatch = reduce(str(stripped(Module.parse(generate(seed)), _INSERTIONS[name], seed)), INSERT, Leaky)
+    else:
+        text, mismatch = reduce(generate(seed), name)
     print(f"// {mismatch}\n{text}", flush=True)
     if mismatch.after is not None:
         print(f"// After --{name}:\n{mismatch.after}", flush=True)
@@ -40,14 +49,17 @@ def _explain(seed, name):
 @click.command(help=__doc__)
 @click.option("--programs", default=1000, show_default=True, help="How many programs to write.")
 @click.option("--seed", default=0, show_default=True, help="That of the first program; the others count up.")
-@click.option("--pass", "passes", multiple=True, type=click.Choice(CHECKS), help="Check only this; repeatable.")
+@click.option(
+    "--pass", "passes", multiple=True, type=click.Choice([*CHECKS, INSERT]), help="Check only this; repeatable."
+)
 @click.option("--jobs", default=1, show_default=True, help="How many processes to use.")
 @click.option("--show", is_flag=True, help="Only print the first program.")
 def main(programs, seed, passes, jobs, show):
     if show:
         print(generate(seed), end="")
         return
-    tallies = {name: Counter() for name in passes or CHECKS}
+    names = (each for name in passes or [*CHECKS, INSERT] for each in (_INSERTIONS if name == INSERT else [name]))
+    tallies = {name: Counter() for name in names}
     with Pool(jobs) as pool:
         for number, verdicts in pool.imap(partial(_verdicts, list(tallies)), range(seed, seed + programs), 16):
             for name, verdict in verdicts.items():

@@ -43,18 +43,18 @@ class Mismatch(Exception):
         """The module as the pass left it, if there is one."""
 
 
-def _snapshot(module):
+def snapshot(module):
     """Differs after any change to the module, and costs far less than its text."""
     return [(op, op.prototype, op.block, *op.operands) for op in module.operation.walk()]
 
 
 def _transform(module, pass_name):
     """Returns the changed module, or None if the pass did nothing."""
-    before = _snapshot(module)
+    before = snapshot(module)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* frees nothing")  # Some programs leak on purpose.
         PassManager.parse(f"builtin.module({pass_name})").run(module)
-    return None if _snapshot(module) == before else module
+    return None if snapshot(module) == before else module
 
 
 class Subject:

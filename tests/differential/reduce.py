@@ -25,10 +25,10 @@ def _bypass(op):
     op.erase()
 
 
-def _failure(module, pass_name):
+def _failure(module, pass_name, subject):
     try:
         module.operation.verify()
-        Subject(module).check(pass_name)
+        subject(module).check(pass_name)
     except Mismatch as mismatch:
         return mismatch
     except (Fault, MLIRError, KeyError):  # The edit broke the program, or took away its entry.
@@ -44,17 +44,18 @@ def _edited(module, number, edit):
         return module
 
 
-def reduce(text, pass_name):
+def reduce(text, pass_name, subject=Subject):
     """A program from which no op can be taken and leave the same kind of mismatch, and that mismatch."""
     module = Module.parse(text)
-    mismatch = _failure(module, pass_name)
+    mismatch = _failure(module, pass_name, subject)
     while True:
         before = module
         for edit in _erase_with_users, _bypass:
             with suppress(IndexError):
                 for number in count():
-                    while (smaller := _edited(module, number, edit)) and (found := _failure(smaller, pass_name)):
-                        if found.kind != mismatch.kind:
+                    while smaller := _edited(module, number, edit):
+                        found = _failure(smaller, pass_name, subject)
+                        if not found or found.kind != mismatch.kind:
                             break
                         module, mismatch = smaller, found
         if module is before:

@@ -14,7 +14,8 @@ from dataclasses import dataclass
 from ir_opt.analysis.flow.edges import Edge
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.interfaces.scalars import Selects
+from ir_opt.ir.effects import effects_of
+from ir_opt.ir.interfaces.scalars import SameAllocation, Selects
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import I1, MemRefType
 from ir_opt.ir.values import Value
@@ -73,5 +74,21 @@ class Handovers:
                     if isinstance(receiver.type, MemRefType) and receiver not in unfollowed:
                         self.into[receiver].append((handover, slot))
 
+    def keeps_address(self, receiver: Value) -> bool:
+        """Whether it has the address of whichever buffer it is handed."""
+        slots = self.into.get(receiver)
+        return slots is not None and all(keeps_address(handover.values[slot]) for handover, slot in slots)
+
     def __iter__(self) -> Iterator[Handover]:
         return (handover for handovers in list(self.at.values()) for handover in handovers)
+
+
+def views_behind(value: Value) -> Iterator[SameAllocation | None]:
+    """For each view on the way back to the value's root, whether the buffer can be freed through it."""
+    while (op := value.defining_op) and (effects := effects_of(op)) and effects.viewed and value is op.results[0]:
+        yield op.interface(SameAllocation)
+        value = effects.viewed
+
+
+def keeps_address(value: Value) -> bool:
+    return all(view and view.keeps_address for view in views_behind(value))

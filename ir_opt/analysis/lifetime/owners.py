@@ -12,17 +12,17 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.flow.order import any_between
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.lifetime.handovers import Handover, Handovers, Slot
+from ir_opt.analysis.lifetime.handovers import Handover, Handovers, Slot, keeps_address, views_behind
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.dominance import DominatorTree
-from ir_opt.ir.effects import effects_of
-from ir_opt.ir.interfaces import RegionFlow, Repetition
-from ir_opt.ir.interfaces.scalars import SameAllocation, Selects
+from ir_opt.ir.interfaces import Call, RegionFlow, Repetition
+from ir_opt.ir.interfaces.scalars import Selects
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 
@@ -44,6 +44,17 @@ class Endings:
         return [*self.moves, *((handover, slot) for handover, slots in self.contests.items() for slot in slots)]
 
 
+class CallResults(NamedTuple):
+    """What the alias graph does not say of them."""
+
+    flags: dict[Value, Value]
+    """For a result that owns a buffer only sometimes, the result that says when."""
+    twins: dict[Value, list[Value]]
+    """For a result that owns a buffer, the results that may borrow it."""
+    steady: set[Operation]
+    """The calls whose results have the address of whichever buffer they are."""
+
+
 class _Unfollowable(Exception):
     def __init__(self, op: Operation) -> None:
         self.op = op
@@ -53,61 +64,93 @@ class Owners:
     def __init__(
         self,
         analyses: FunctionAnalyses,
-        sources: Iterable[Value],
+        sources: Collection[Value],
         ignored: Collection[Operation],
         consumers: Mapping[tuple[Operation, Node], bool],
+        calls: CallResults,
     ) -> None:
         """The `ignored` frees are about to go. The `consumers` stay, each with whether it is sure to free its node."""
         self.analyses, self.graph, self.order = analyses, analyses.aliases, analyses.order
         self.handovers = analyses.get(Handovers)
-        self.ignored, self.consumers = ignored, consumers
+        self.ignored, self.consumers, self.calls = ignored, consumers, calls
+        self.new = {source for source in sources if source not in calls.flags}
+        """These borrow from nothing, whatever the alias graph fears."""
         self.endings: dict[Value, Endings] = {}
         self.left: dict[Value, Operation] = {}
         """The owners that have no plan, each with the op that is in the way."""
-        self.borrowers: defaultdict[Node, dict[Value, None]] = defaultdict(dict)
-        """Among the values that handovers set."""
+        self.borrowers: defaultdict[Value, dict[Value, None]] = defaultdict(dict)
+        """For each owner, among the values that handovers and calls set."""
+        self.borrowers.update({owner: dict.fromkeys(twins) for owner, twins in calls.twins.items()})
         self.waits: defaultdict[Node, list[Operation]] = defaultdict(list)
         for node, wait in self.graph.waits:
             self.waits[node].append(wait)
         self.dominators, self.predecessors = cache(DominatorTree), cache(Region.predecessors)
         self._pending = dict.fromkeys(sources)
-        self._dependents: defaultdict[Node, dict[Value, None]] = defaultdict(dict)
-        self.displaced = self._displaced(self._pending)
+        self.displaced = self._displaced(sources)
+        self.shortcuts = self._shortcuts(sources)
         while self._pending:  # Borrowing only grows, so this ends.
             self._plan(self._pending.popitem()[0])
 
+    @cached_property
+    def heirs(self) -> dict[Value, list[Value]]:
+        """For each owner, those that its buffer may go to."""
+        return {
+            owner: [to for handover, slot in endings.slots for to in handover.receivers(slot)]
+            for owner, endings in self.endings.items()
+        }
+
     def _plan(self, owner: Value) -> None:
-        life = _Life(self, owner)
-        for node in life.aliases:
-            self._dependents[node][owner] = None
+        self.endings[owner] = Endings()
         try:
-            self.endings[owner] = life.plan()
+            self.endings[owner] = _Life(self, owner).plan()
         except _Unfollowable as obstacle:
-            self.endings[owner], self.left[owner] = Endings(), obstacle.op
+            self.left[owner] = obstacle.op
         for handover, slot in self.endings[owner].slots:
             self._pending.update({to: None for to in handover.receivers(slot) if to not in self.endings})
 
     def lend(self, lender: Value, borrower: Value) -> None:
         if borrower is not lender and borrower not in self.borrowers[lender]:
             self.borrowers[lender][borrower] = None
-            self._pending.update(self._dependents[lender])
+            if lender in self.endings:
+                self._pending[lender] = None
 
     def _displaced(self, sources: Iterable[Value]) -> Collection[Node]:
         """The values that may need a buffer without having its address."""
-        graph, into = self.graph, self.handovers.into
-        nodes = [node for node in graph.descendants(sources) if node not in graph.fresh and node not in self._pending]
-        steady = {to for to, slots in into.items() if all(keeps_address(way.values[slot]) for way, slot in slots)}
-        return graph.descendants(node for node in nodes if node not in steady)
+        graph, twins = self.graph, (twin for twins in self.calls.twins.values() for twin in twins)
+        return graph.descendants(node for node in graph.descendants((*sources, *twins)) if not self._is_steady(node))
 
+    def _is_steady(self, node: Node) -> bool:
+        if not isinstance(node, Value):
+            return False
+        if node in self.graph.fresh or node in self.new or self.handovers.keeps_address(node):
+            return True
+        op = node.defining_op
+        return op is not None and op in self.calls.steady and all(map(keeps_address, op.operands))
 
-def _views_behind(value: Value) -> Iterable[SameAllocation | None]:
-    while (op := value.defining_op) and (effects := effects_of(op)) and effects.viewed and value is op.results[0]:
-        yield op.interface(SameAllocation)
-        value = effects.viewed
+    def _shortcuts(self, sources: Iterable[Value]) -> dict[Node, Value]:
+        """For each link of a chain in which each value only borrows on to the next, the last one.
 
+        It outlives the others, so it can stand for them. Else each buffer on the way would walk the rest of the chain.
+        """
+        values = [node for node in self.graph.descendants(sources) if isinstance(node, Value)]
+        following = {value: link for value in values if (link := self._next_link(value))}
+        found: dict[Node, Value] = {}
+        for value in sorted(following, key=self.order.defined_at, reverse=True):
+            found[value] = found.get(following[value], value)
+        return found
 
-def keeps_address(value: Value) -> bool:
-    return all(view and view.keeps_address for view in _views_behind(value))
+    def _next_link(self, value: Value) -> Value | None:
+        """The only value that it goes to, if that is set later in its block, by an op that no use of it follows."""
+        targets = self.graph.targets.get(value, ())
+        link = targets[0] if len(set(targets)) == 1 else None
+        op = link.defining_op if isinstance(link, Value) and link not in self.new else None
+        if not (op and op.block is value.block) or value in self.waits or op.implements(Call):
+            return None
+        start, end = self.order.defined_at(value), self.order.position_after(op)
+        users = self.graph.users(value)
+        is_over = all(start < self.order.positions.get(user, start) < end for user in users if user not in self.ignored)
+        is_consumed = any((user, value) in self.consumers for user in users)
+        return op.results[0] if is_over and len(op.results) == 1 and not is_consumed else None
 
 
 class _Life:
@@ -117,15 +160,19 @@ class _Life:
         self.owners, self.owner = owners, owner
         self.graph, self.order, self.handovers = owners.graph, owners.order, owners.handovers
         self.aliases: dict[Node, None] = {owner: None}
-        nodes: list[Node] = [owner]
-        for node in nodes:
-            derived = (target for target in self.graph.targets.get(node, ()) if target not in self.handovers.into)
-            new = [other for other in (*derived, *owners.borrowers.get(node, ())) if other not in self.aliases]
-            self.aliases.update(dict.fromkeys(new))
-            nodes += dict.fromkeys(new)
+        pending: list[Node] = [*self._derived(owner), *owners.borrowers.get(owner, ())]
+        for node in pending:
+            if (node := owners.shortcuts.get(node, node)) not in self.aliases:
+                self.aliases[node] = None
+                pending += self._derived(node)
         self.endings = Endings()
         self.settled: set[Handover | Operation] = set()
         """The handovers and consumers at which the ownership ends."""
+
+    def _derived(self, node: Node) -> list[Node]:
+        """What borrows from it with no handover between."""
+        targets = self.graph.targets.get(node, ())
+        return [target for target in targets if target not in self.handovers.into and target not in self.owners.new]
 
     def plan(self) -> Endings:
         owners, owner = self.owners, self.owner
@@ -164,7 +211,7 @@ class _Life:
     def _exact_slot(self, handover: Handover) -> int | None:
         """One that certainly is the buffer, and can own it."""
         for slot, value in enumerate(handover.values):
-            if self.graph.node(value) is self.owner and all(_views_behind(value)) and self._can_own(handover, slot):
+            if self.graph.node(value) is self.owner and all(views_behind(value)) and self._can_own(handover, slot):
                 return slot
         return None
 

@@ -25,18 +25,10 @@ AtReturn = Callable[[Operation, int, Flag], None]
 """Is told, for each result, whether the function owns it there."""
 
 
-def heirs_of(owners: Owners) -> dict[Value, list[Value]]:
-    """For each owner, those that its buffer may go to."""
-    return {
-        owner: [to for handover, slot in endings.slots for to in handover.receivers(slot)]
-        for owner, endings in owners.endings.items()
-    }
-
-
 class Transfer:
     def __init__(self, owners: Owners, sources: Mapping[Value, Allocation], context: PassContext) -> None:
         self.context, self.handovers, self.positions = context, owners.handovers, owners.order.positions
-        self.made_by = spread(((source, source) for source in sources), heirs_of(owners))
+        self.made_by = spread(((source, source) for source in sources), owners.heirs)
         self.sources = sources
         self.endings = {owner: owners.endings[owner] for owner in sorted(self.made_by, key=owners.order.defined_at)}
         self.movers = {slot: owner for owner, endings in self.endings.items() for slot in endings.moves}
@@ -46,25 +38,16 @@ class Transfer:
                 self.contestants[handover].append(owner)
         self.contested = {slot for endings in self.endings.values() for slot in endings.slots[len(endings.moves) :]}
         parts = [slot for slot in (*self.movers, *self.contested) if _is_part(slot[0].values[slot[1]])]
-        self.parts = spread(((to, None) for way, slot in parts for to in way.receivers(slot)), heirs_of(owners))
+        self.parts = spread(((to, None) for way, slot in parts for to in way.receivers(slot)), owners.heirs)
         """The owners that may be a view of only a part."""
-        self.flags: dict[Value, Flag] = dict.fromkeys(sources, True)
+        self.flags: dict[Value, Flag] = {source: owners.calls.flags.get(source, True) for source in sources}
         self.flag_slots: defaultdict[Handover, list[int]] = defaultdict(list)
         """The slots whose flags each handover sends too, in order."""
         self._senders: dict[Handover, Operation] = {}
-        self._passed = {
-            way: op.successors[way.way].arguments
-            for op, ways in self.handovers.at.items()
-            for way in ways
-            if op.successors
-        }
+        jumps = {way: way.sender.successors[way.way] for way in self.handovers if way.sender.successors}
+        self._passed = {way: target.arguments for way, target in jumps.items()}
         """What each jump's target took before it had flags."""
-        self._is_only_way_in = {
-            way: len(owners.predecessors(op.successors[way.way].region)[op.successors[way.way]]) == 1
-            for op, ways in self.handovers.at.items()
-            for way in ways
-            if op.successors
-        }
+        self._only_ways_in = {way for way, to in jumps.items() if len(owners.predecessors(to.region)[to]) == 1}
 
     def carry_out(self, at_return: AtReturn) -> None:
         self._add_flags(self._settle_flags())
@@ -78,7 +61,7 @@ class Transfer:
 
     def _settle_flags(self) -> list[Value]:
         """Finds the owners that always own, and returns those that only sometimes do."""
-        possible: defaultdict[Value, set[bool]] = defaultdict(set, {source: {True} for source in self.sources})
+        possible = defaultdict(set, {source: {True, flag is True} for source, flag in self.flags.items()})
         pending = dict.fromkeys(reversed([owner for owner in self.endings if owner not in self.sources]))
         while pending:
             owner, _ = pending.popitem()
@@ -123,22 +106,25 @@ class Transfer:
                 self.flags[op.result] = Maker.before(op).choice(op.operands[0], *choices)
             return
         flags = [self._moved((handover, slot)) for slot in range(len(handover.values))]
-        losers: list[tuple[Value, Flag]] = []
-        for owner in self.contestants.get(handover, ()):
-            maker, is_owned = Maker.before(self._sender(handover)), self.flags.get(owner, False)
-            address = maker.address(owner) if is_owned else None
-            for slot in self.endings[owner].contests[handover] if address else ():
-                is_same = maker.are_equal(address or owner, maker.address(handover.values[slot]))
-                flags[slot] = maker.either(flags[slot], maker.both(is_owned, is_same))
-                is_owned = maker.both(is_owned, maker.negation(is_same))
-            losers.append((owner, is_owned))
-        for owner, is_owned in losers:
+        losers = [(owner, self._contest(owner, handover, flags)) for owner in self.contestants.get(handover, ())]
+        for owner, is_owned in losers:  # After all addresses are taken.
             self._free(Maker.before(self._sender(handover)), owner, is_owned)
         for slot in self.flag_slots.get(handover, ()):
             sender = self._sender(handover)
             append_operand(sender, Maker.before(sender).value(flags[slot]))
         for slot, flag in enumerate(flags) if handover.is_return else ():
             at_return(op, slot, flag)
+
+    def _contest(self, owner: Value, handover: Handover, flags: list[Flag]) -> Flag:
+        """Sets the flag of the first slot that has the owner's address. Returns whether it still owns its buffer."""
+        if is_owned := self.flags.get(owner, False):
+            maker = Maker.before(self._sender(handover))
+            address = maker.address(owner)
+            for slot in self.endings[owner].contests[handover]:
+                is_same = maker.are_equal(address, maker.address(handover.values[slot]))
+                flags[slot] = maker.either(flags[slot], maker.both(is_owned, is_same))
+                is_owned = maker.both(is_owned, maker.negation(is_same))
+        return is_owned
 
     def _moved(self, slot: Slot) -> Flag:
         return self.flags.get(self.movers[slot], False) if slot in self.movers else False
@@ -165,7 +151,7 @@ class Transfer:
 
     def _insertion_point(self, point: Point) -> InsertionPoint:
         if isinstance(point, Handover):
-            if point in self._senders or not self._is_only_way_in.get(point):
+            if point in self._senders or point not in self._only_ways_in:
                 return InsertionPoint(self._sender(point))
             point = point.sender.successors[point.way]
         if isinstance(point, Region):

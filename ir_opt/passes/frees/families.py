@@ -1,0 +1,146 @@
+"""Groups the buffers of a function, and plans the frees of some groups anew.
+
+Buffers that may meet in one value, or that one op frees, form a *family*. It is planned as a whole: it loses the
+frees that it has, and gets new ones.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from ir_opt.analysis.alias.graph import Node
+from ir_opt.analysis.flow.graphs import spread
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.lifetime.frees import freed_by
+from ir_opt.analysis.lifetime.owners import CallResults, Owners
+from ir_opt.ir.effects import effects_of
+from ir_opt.ir.interfaces import Allocation, Call, ConditionalFree, select
+from ir_opt.ir.interfaces.evaluation import TwoWay
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.values import Value
+from ir_opt.passes.cleanup import erase_with_feeders
+from ir_opt.passes.frees.convention import Convention, way_to_free
+from ir_opt.passes.frees.result_flags import result_flags
+
+
+class Obstacle(NamedTuple):
+    """Why a buffer can get no free."""
+
+    reason: str
+    op: Operation | None = None
+
+
+class Families:
+    def __init__(self, analyses: FunctionAnalyses, convention: Convention) -> None:
+        self.analyses, self.convention = analyses, convention
+        self.graph = graph = analyses.aliases
+        self.ownership = convention.ownerships.of(analyses.function)
+        self.sources = convention.allocations(analyses)
+        """The values by which the function comes to own a buffer."""
+        self.calls = self._call_results()
+        self.targets = {**graph.targets, **{r: [*graph.targets.get(r, ()), *t] for r, t in self.calls.twins.items()}}
+        """The graph's edges, and those between the results of one call."""
+        nodes = self.descendants(self.sources)
+        neighbours: defaultdict[Node, list[Node]] = defaultdict(list)
+        for a, b in self._ties(nodes):
+            neighbours[a].append(b)
+            neighbours[b].append(a)
+        self.of: dict[Node, Node] = spread(((node, node) for node in nodes), neighbours)
+        self.frees: defaultdict[Node, list[tuple[Operation, Node]]] = defaultdict(list)
+        for node, op in graph.freed:
+            if node in self.of:
+                self.frees[self.of[node]].append((op, node))
+        self.obstacles: dict[Value, Obstacle] = {}
+        for source, allocation in self.sources.items():
+            if escape := next(filter(None, map(graph.escaping.get, (source, *self.calls.twins.get(source, ())))), None):
+                self.obstacles[source] = Obstacle("it escapes", escape.op)
+            elif allocation.free is None and type(allocation) is Allocation:
+                self.obstacles[source] = Obstacle("no op is declared to free it, with 'freed_by'")
+
+    def descendants(self, sources: Collection[Value]) -> Collection[Node]:
+        return spread(((source, None) for source in sources), self.targets)
+
+    def _call_results(self) -> CallResults:
+        graph, found = self.graph, CallResults({}, {}, set())
+        for op in map(graph.order.ops.__getitem__, graph.allocating):
+            if op.implements(Call) and not effects_of(op):
+                callee = self.analyses.calls.callee(op)
+                flags = result_flags(callee).items() if callee else ()
+                found.flags.update({op.results[n]: op.results[flag] for n, flag in flags if n < flag < len(op.results)})
+                shared = [result for result in op.results if result in graph.sources]
+                borrowing = [result for result in shared if result in found.flags or result not in self.sources]
+                found.twins.update({result: borrowing for result in shared if result in self.sources and borrowing})
+                if callee and self.convention.keeps_addresses(callee):
+                    found.steady.add(op)
+        return found
+
+    def _ties(self, nodes: Collection[Node]) -> Iterator[tuple[Node, Node]]:
+        yield from ((node, target) for node in nodes for target in self.targets.get(node, ()))
+        for op in self.graph.freeing:
+            yield from pairwise(node for node in map(self.graph.node, freed_by(op)) if node in nodes)
+
+    def plan(self, chosen: Collection[Node]) -> tuple[Owners, dict[Value, Allocation], list[Operation]]:
+        """For as much of the chosen families as can be planned: the plan, its sources, and the frees that must go."""
+        while True:
+            # A family keeps its frees unless all of it gets new ones.
+            blocked = set(filter(self._has_plain_frees, {self.of[source] for source in self.obstacles}))
+            sources = {s: a for s, a in self.sources.items() if self.of[s] in chosen and self.of[s] not in blocked}
+            sources = {source: allocation for source, allocation in sources.items() if source not in self.obstacles}
+            frees = [free for family in dict.fromkeys(map(self.of.__getitem__, sources)) for free in self.frees[family]]
+            ignored = dict.fromkeys(op for op, _ in frees if self._is_plain(op))
+            consumers = {(op, node): self._is_sure(op, node) for op, node in frees if op not in ignored}
+            owners = Owners(self.analyses, sources, ignored, consumers, self.calls)
+            if not (found := self._obstacles_to(owners, sources)):
+                return owners, sources, list(ignored)
+            self.obstacles |= found
+
+    def _has_plain_frees(self, family: Node) -> bool:
+        return any(self._is_plain(op) for op, _ in self.frees[family])
+
+    def _is_plain(self, op: Operation) -> bool:
+        """It frees the function's own buffers and does nothing else, so it can go."""
+        has_only_buffers = op.implements(ConditionalFree) or len(op.operands) == 1
+        if not has_only_buffers or not freed_by(op) or op in self.ownership.foreign_frees:
+            return False
+        return not any(result.users for result in op.results)
+
+    def _is_sure(self, op: Operation, node: Node) -> bool:
+        """Whether the op frees the node's buffer each time that it runs."""
+        if effects := effects_of(op):
+            return not op.implements(ConditionalFree) and any(self.graph.node(v) is node for v in effects.freed)
+        call, callee = op.interface(Call), self.analyses.calls.callee(op)
+        consumed = self.convention.ownerships.consumed_by(callee) if callee else ()
+        arguments = select(call.arguments, op) if call else []
+        return any(self.graph.node(value) is node for number, value in enumerate(arguments) if number in consumed)
+
+    def _obstacles_to(self, owners: Owners, sources: dict[Value, Allocation]) -> dict[Value, Obstacle]:
+        givers: defaultdict[Value, list[Value]] = defaultdict(list)
+        for owner, receivers in owners.heirs.items():
+            for receiver in receivers:
+                givers[receiver].append(owner)
+        stuck = {owner: Obstacle(_why_left(op, owners), op) for owner, op in owners.left.items()}
+        kinds = spread(((source, way_to_free(kind)) for source, kind in sources.items()), owners.heirs)
+        for owner, kind in kinds.items():
+            if any(kinds.get(giver, kind) != kind for giver in givers[owner]):
+                stuck[owner] = Obstacle("it meets a buffer that another op frees", owner.defining_op)
+        return {value: why for value, why in spread(stuck.items(), givers).items() if value in sources}
+
+
+def _why_left(op: Operation, owners: Owners) -> str:
+    if op in owners.graph.freeing:
+        return "another op may free it"
+    return "it goes on by a way that cannot be followed"
+
+
+def erase_free(free: Operation) -> None:
+    """With each branch around it that is then empty."""
+    parent = free.parent
+    erase_with_feeders(free)
+    while parent and not parent.results and parent.implements(TwoWay) and parent.block:
+        if any(block.first is not block.last for region in parent.regions for block in region.blocks):
+            break
+        empty, parent = parent, parent.parent
+        erase_with_feeders(empty)

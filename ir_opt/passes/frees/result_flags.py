@@ -1,0 +1,60 @@
+"""The extra result by which a private function tells its callers whether they own another one.
+
+It is an `i1` marked `{ir_opt.owns = N}`, where N is the number of that other result.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ir_opt.ir.attributes import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr, TypeAttr
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.rewiring import append_operand, append_receiver
+from ir_opt.ir.types import I1, FunctionType
+from ir_opt.rewrite.maker import Maker
+
+_MARK = "ir_opt.owns"
+_TYPE, _RESULT_ATTRIBUTES = "function_type", "res_attrs"
+
+
+def is_private(function: Operation) -> bool:
+    return function.attributes.get("sym_visibility") == StringAttr("private")
+
+
+def result_flags(function: Operation) -> dict[int, int]:
+    """For each result that has a flag, the number of the flag."""
+    listed, type = function.attributes.get(_RESULT_ATTRIBUTES), _type_of(function)
+    if not (type and isinstance(listed, ArrayAttr)):
+        return {}
+    marks = (item.entries.get(_MARK) if isinstance(item, DictionaryAttr) else None for item in listed.items)
+    results = enumerate(zip(marks, type.results, strict=False))
+    return {mark.value: number for number, (mark, type) in results if isinstance(mark, IntegerAttr) and type == I1}
+
+
+def can_take_flags(function: Operation) -> bool:
+    return is_private(function) and _type_of(function) is not None
+
+
+def add_result_flag(function: Operation, number: int, returns: Iterable[Operation], calls: Iterable[Operation]) -> None:
+    """It starts as false on each way out, which is always safe."""
+    type = _type_of(function)
+    assert type
+    function.attributes[_TYPE] = TypeAttr(FunctionType(type.inputs, [*type.results, I1]))
+    _describe_last_result(function, len(type.results), DictionaryAttr({_MARK: IntegerAttr(number)}))
+    for op in returns:
+        append_operand(op, Maker.before(op).value(False))
+    for call in calls:
+        append_receiver(call, I1)
+        if _RESULT_ATTRIBUTES in call.attributes:
+            _describe_last_result(call, len(type.results), DictionaryAttr({}))
+
+
+def _describe_last_result(op: Operation, number: int, attributes: DictionaryAttr) -> None:
+    listed = op.attributes.get(_RESULT_ATTRIBUTES)
+    earlier = listed.items if isinstance(listed, ArrayAttr) else [DictionaryAttr({})] * number
+    op.attributes[_RESULT_ATTRIBUTES] = ArrayAttr([*earlier, attributes])
+
+
+def _type_of(function: Operation) -> FunctionType | None:
+    stated = None if function.is_opaque else function.attributes.get(_TYPE)
+    return stated.value if isinstance(stated, TypeAttr) and isinstance(stated.value, FunctionType) else None
