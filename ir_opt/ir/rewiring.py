@@ -61,9 +61,16 @@ def _set_operands(op: Operation, values: Sequence[Value]) -> None:
 
 
 def _set_results(op: Operation, values: Sequence[Value]) -> None:
-    stem = (op.results[0].name or "").partition("#")[0] if op.results else ""
+    names = [value.name for value in op.results]
     op.results = tuple(values)
     op.prototype = op.prototype.replace(result_types=[value.type for value in values])
-    for number, value in enumerate(values):
-        value.name = (f"{stem}#{number}" if len(values) > 1 else stem) if stem else None
     revision.advance()
+    if not (names and names[0]):
+        return
+    stem = names[0].partition("#")[0]
+    if len(names) > 1 and not any("#" in (name or "#") for name in names):  # Each has a name of its own.
+        for value in values:
+            value.name = value.name or "%flag"
+    else:
+        for number, value in enumerate(values):
+            value.name = f"{stem}#{number}" if len(values) > 1 else stem

@@ -9,6 +9,7 @@ from differential.oracle import Fault, execute
 from ir_opt import MLIRError, Module
 from ir_opt.analysis.function import ModuleAnalyses
 from ir_opt.analysis.functions import functions
+from ir_opt.analysis.lifetime.ownership import Ownerships
 from ir_opt.ir.rewriter import clone_operation
 from ir_opt.passes.base import PassContext
 from ir_opt.passes.frees.insert import InsertDeallocations
@@ -63,17 +64,20 @@ class Leaky:
             raise
 
     def _check(self, module):
-        symbols = {op.symbol_name: op for op in module.operation.regions[0].blocks[0]}
+        symbols = _symbols(module)
         makers = {op.position: op for op in module.operation.walk() if op.results or op.name == "func.return"}
         escaping = [value.defining_op for value in _escaping(module)]
         warned = [makers[warning.position] for warning in insert(module)]
         leaked = self._leaks(module) - _made_by(escaping, symbols)
-        if silent := leaked - _made_by(warned, symbols):
+        unwarned = leaked - _made_by(warned, symbols)
+        if unwarned and (silent := unwarned - _made_by(_undecided(self._module), _symbols(self._module))):
             raise Mismatch("leak with no warning", ", ".join(sorted(silent)))
         before = snapshot(module)
         insert(module)
         if snapshot(module) != before:
             raise Mismatch("not finished", "a second run changes the program again")
+        if unwarned:
+            return "trusted frees that cannot be checked"
         return "left some, with a warning" if leaked else "freed all that does not escape"
 
     def _leaks(self, module):
@@ -91,10 +95,25 @@ class Leaky:
         return leaked
 
 
+def _symbols(module):
+    return {op.symbol_name: op for op in module.operation.regions[0].blocks[0]}
+
+
 def _escaping(module):
     analyses = ModuleAnalyses()
     nodes = (node for function in functions(module.operation) for node in analyses.of(function).aliases.escaping)
     return [node for node in nodes if getattr(node, "defining_op", None)]
+
+
+def _undecided(module):
+    """The ops whose buffers may have all their frees, for all that the checker can tell."""
+    analyses, found = ModuleAnalyses(), []
+    ownerships = Ownerships(analyses.of)
+    for function in functions(module.operation):
+        if analyses.of(function).aliases.freed:
+            ownership = ownerships.of(function)
+            found += [value.defining_op for value in ownership.unfollowed] if ownership.is_complete else function.walk()
+    return [op for op in found if op]
 
 
 def _stem(name):

@@ -13,6 +13,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ir_opt.analysis.alias.graph import Node
@@ -20,6 +21,7 @@ from ir_opt.analysis.flow.order import any_between
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.handovers import Handover, Handovers, Slot, keeps_address, views_behind
 from ir_opt.ir.blocks import Block, Region
+from ir_opt.ir.definitions import Trait
 from ir_opt.ir.dominance import DominatorTree
 from ir_opt.ir.interfaces import Call, RegionFlow, Repetition
 from ir_opt.ir.interfaces.scalars import Selects
@@ -51,8 +53,8 @@ class CallResults(NamedTuple):
     """For a result that owns a buffer only sometimes, the result that says when."""
     twins: dict[Value, list[Value]]
     """For a result that owns a buffer, the results that may borrow it."""
-    steady: set[Operation]
-    """The calls whose results have the address of whichever buffer they are."""
+    steady: set[Value]
+    """The results that have the address of whichever buffer they are."""
 
 
 class _Unfollowable(Exception):
@@ -122,10 +124,8 @@ class Owners:
     def _is_steady(self, node: Node) -> bool:
         if not isinstance(node, Value):
             return False
-        if node in self.graph.fresh or node in self.new or self.handovers.keeps_address(node):
-            return True
-        op = node.defining_op
-        return op is not None and op in self.calls.steady and all(map(keeps_address, op.operands))
+        is_new = node in self.graph.fresh or node in self.new
+        return is_new or node in self.calls.steady or self.handovers.keeps_address(node)
 
     def _shortcuts(self, sources: Iterable[Value]) -> dict[Node, Value]:
         """For each link of a chain in which each value only borrows on to the next, the last one.
@@ -153,6 +153,16 @@ class Owners:
         return op.results[0] if is_over and len(op.results) == 1 and not is_consumed else None
 
 
+def _is_parallel_loop(node: Node) -> bool:
+    flow = node.interface(RegionFlow) if isinstance(node, Operation) and not node.results else None
+    return flow is not None and flow.repetition is Repetition.PARALLEL
+
+
+def _is_terminator(op: Operation) -> bool:
+    """Or may be one. The text may leave out that of a parallel loop with no results."""
+    return op.next is None and (op.has_trait(Trait.TERMINATOR) or not _is_parallel_loop(op.parent))
+
+
 class _Life:
     """One owner, with all that borrows from it."""
 
@@ -171,7 +181,7 @@ class _Life:
 
     def _derived(self, node: Node) -> list[Node]:
         """What borrows from it with no handover between."""
-        targets = self.graph.targets.get(node, ())
+        targets = filterfalse(_is_parallel_loop, self.graph.targets.get(node, ()))  # It passes nothing on.
         return [target for target in targets if target not in self.handovers.into and target not in self.owners.new]
 
     def plan(self) -> Endings:
@@ -235,7 +245,7 @@ class _Life:
             op = last.get(block)
             if block is first and start and (op is None or op.order <= start.order):
                 op = None
-            if any(successor in live_in for successor in block.successors) or (op and op.next is None):
+            if any(successor in live_in for successor in block.successors) or (op and _is_terminator(op)):
                 self._at_terminator(block, first, live_in)
             elif op is None or not self._ends_in(op, inside[op]):
                 self.endings.frees.append(op or (start if block is first and start else block))

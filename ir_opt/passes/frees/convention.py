@@ -7,14 +7,16 @@ returns a flag that says who owns the result, and the callers of any other own n
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
 
-from ir_opt.analysis.alias.graph import OUTSIDE, Node
+from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.flow.graphs import reverse_postorder, spread
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.lifetime.handovers import Handovers, keeps_address
+from ir_opt.analysis.lifetime.handovers import keeps_address
 from ir_opt.analysis.lifetime.ownership import FaultKind, Ownerships
+from ir_opt.analysis.lifetime.results import Results, is_displaced, is_global, is_new, last_writes, may_be_freed
 from ir_opt.ir.effects import calls_declared_function, effects_of, has_timing
 from ir_opt.ir.interfaces import Allocation, Call
 from ir_opt.ir.operation import Operation
@@ -25,6 +27,7 @@ from ir_opt.rewrite.maker import HEAP, can_copy
 
 _WRONG_FREES = FaultKind.DOUBLE_FREE, FaultKind.FREE_OF_STACK, FaultKind.FREE_OF_GLOBAL
 
+_Test = Callable[[FunctionAnalyses, Node], bool]
 Result = tuple[Operation, int]
 """A function, and the number of one of its results."""
 
@@ -46,9 +49,13 @@ class Convention:
         for function in callees:
             callees[function] = tuple(callee for callee in self._note_mentions(function) if callee in callees)
         self.callees_first = reverse_postorder(reversed(callees), callees.__getitem__)[::-1]
-        self._return_globals = self._returning(lambda analyses, node: _is_global(node))
-        self._displacing = self._returning(_is_displaced)
+        self._return_globals = self._returning(lambda analyses, node: is_global(node))
+        self._return_new = self._returning(is_new)
+        self._displacing = self._returning(is_displaced, lambda value: not keeps_address(value))
+        self.new: dict[Operation, set[int]] = {}
+        """The results that are a new buffer on every path."""
         self.copied: dict[Operation, set[int]] = {}
+        """Those that are copied on the paths where they are not."""
         self.owned: dict[Operation, dict[int, Allocation]] = {}
         """How each result that callers own is freed. Until a function is rewritten, this is what it will offer."""
         for function in self.callees_first:
@@ -65,17 +72,20 @@ class Convention:
                 self.mentions[callee][op] = function
                 yield callee
 
-    def _returning(self, is_such: Callable[[FunctionAnalyses, Node], bool]) -> Collection[Operation]:
-        """The called functions with a result that may come from such a node, there or in a callee."""
-        found, callers = [], defaultdict[Operation, list[Operation]](list)
+    def _returning(self, is_such: _Test, is_such_value: Callable[[Value], bool] = lambda value: False) -> set[Result]:
+        """The results of called functions that may be such a value or come from such a node, there or in a callee."""
+        found: list[Result] = []
+        passed_up: defaultdict[Result, list[Result]] = defaultdict(list)
         for function in filter(self.mentions.get, self.callees_first):
             analyses = self._analyses_of(function)
-            for node in analyses.get(_behind_results):
-                if isinstance(node, Operation) and (callee := analyses.calls.callee(node)):
-                    callers[callee].append(function)
-                elif is_such(analyses, node):
-                    found.append((function, None))
-        return spread(found, callers)
+            results = analyses.get(Results)
+            for number, origins in results.origins.items():
+                own = [node for node in origins if not (isinstance(node, Operation) and analyses.calls.callee(node))]
+                if any(is_such(analyses, node) for node in own) or any(map(is_such_value, results.values[number])):
+                    found.append((function, number))
+                for inner in filter(None, (_result_of_callee(analyses, node) for node in origins)):
+                    passed_up[inner].append((function, number))
+        return set(spread(((result, None) for result in found), passed_up))
 
     # What a caller gets
 
@@ -103,48 +113,59 @@ class Convention:
             owned = {n: HEAP for n in owned if n in offered and way_to_free(offered[n]) == way_to_free(HEAP)}
         return owned
 
-    def keeps_addresses(self, callee: Operation) -> bool:
-        """Whether a result that is in an argument's buffer has its address too."""
-        return callee not in self._displacing
+    def keeps_address(self, result: Result) -> bool:
+        """Whether it has the address of whichever buffer it lies in."""
+        return result not in self._displacing
 
     # What a function offers
 
     def _foresee(self, function: Operation) -> None:
         analyses, flags = self._analyses_of(function), result_flags(function)
-        self.copied[function], self.owned[function] = set(), {}
-        returned = next((op.operands for op in analyses.edges.returns if op.operands), ())
-        if not any(isinstance(value.type, MemRefType) for value in returned):
-            return
-        allocations = self.allocations(analyses)
-        # With a flag of its own among its results, it may well say itself who owns what.
-        has_own_flag = any(value.type == I1 and n not in flags.values() for n, value in enumerate(returned))
-        summary = analyses.calls.summary(function)
-        for number, (result, value) in enumerate(zip(summary.results, returned, strict=False)):
-            origins = (node for node in _behind_result(analyses, number) if isinstance(node, Value))
-            kinds = {way_to_free(allocations[node]): allocations[node] for node in origins if node in allocations}
-            is_new = result.is_fresh and not result.is_kept and len(kinds) == 1
-            if is_new or number in flags:
-                self.owned[function][number] = next(iter(kinds.values()), HEAP)
-            if number in flags or not can_copy(value.type) or kinds.keys() - {way_to_free(HEAP)}:
+        self.new[function], self.copied[function], self.owned[function] = set(), set(), {}
+        results = analyses.get(Results)
+        allocations = self.allocations(analyses) if results.values else {}
+        for number, origins in results.origins.items():
+            made = (allocations[node] for node in origins if isinstance(node, Value) and node in allocations)
+            kind, *other_kinds = {way_to_free(kind): kind for kind in made}.values() or [HEAP]
+            if other_kinds:
                 continue
-            if result.from_outside or result.is_kept or result.arguments & summary.frees:
-                continue
-            if is_new or not self._is_relied_on(function, number, has_own_flag):
+            if number in flags:
+                pass
+            elif self._is_always_new(analyses, number, allocations):
+                self.new[function].add(number)
+            elif way_to_free(kind) == way_to_free(HEAP) and self._may_copy(analyses, number):
                 self.copied[function].add(number)
-                self.owned[function][number] = HEAP
+            else:
+                continue
+            self.owned[function][number] = kind
 
-    def _is_relied_on(self, function: Operation, number: int, has_own_flag: bool) -> bool:
-        """Whether a caller could tell a copy from the buffer that it gets now."""
-        analyses, mentions = self._analyses_of(function), self.mentions.get(function, {})
-        is_global = function in self._return_globals and any(
-            _is_global(node) or (isinstance(node, Operation) and analyses.calls.callee(node) in self._return_globals)
-            for node in _behind_result(analyses, number)
-        )
-        is_shared = analyses.calls.summary(function).results[number].arguments or number in analyses.get(_twins)
-        if not (mentions and (is_global or is_shared)):
+    def _is_always_new(self, analyses: FunctionAnalyses, number: int, allocations: Collection[Value]) -> bool:
+        def is_owned(maker: Value) -> bool:
+            result = _result_of_callee(analyses, maker)
+            if maker in analyses.aliases.escaping or (result and result[1] in result_flags(result[0])):
+                return False
+            return maker in allocations or result == (analyses.function, number)
+
+        makers = analyses.get(Results).sole_makers(number)
+        return bool(makers) and all(map(is_owned, makers))
+
+    def _may_copy(self, analyses: FunctionAnalyses, number: int) -> bool:
+        """Whether no caller could tell a copy from the buffer that it gets now."""
+        function, results = analyses.function, analyses.get(Results)
+        summary, mentions = analyses.calls.summary(function), self.mentions.get(function, {})
+        result, names_global = summary.results[number], (function, number) in self._return_globals
+        if result.from_outside or result.is_kept or result.arguments & summary.frees:
             return False
-        can_tell = is_global or any(self._can_tell(op, number, caller) for op, caller in mentions.items())
-        return has_own_flag or (can_tell and not any(map(self._frees_wrongly, dict.fromkeys(mentions.values()))))
+        if not can_copy(results.values[number][0].type):
+            return False
+        if not (mentions and (names_global or result.arguments or number in results.twins)):
+            return True
+        # With a flag of its own among its results, it may well say itself who owns what.
+        ours = result_flags(function).values()
+        if any(v.type == I1 and n not in ours for op in analyses.edges.returns for n, v in enumerate(op.operands)):
+            return False
+        can_tell = names_global or any(self._can_tell(op, number, caller) for op, caller in mentions.items())
+        return not can_tell or any(map(self._frees_wrongly, dict.fromkeys(mentions.values())))
 
     def _can_tell(self, op: Operation, number: int, caller: Operation) -> bool:
         """Whether the result, or what it may be, can be written after the call."""
@@ -154,7 +175,7 @@ class Convention:
         graph, order = analyses.aliases, analyses.order
         is_top_level = order.trace(op.block)[0] is caller.regions[0].blocks[0]
         component = graph.component(graph.node(op.results[number]))
-        return analyses.get(_last_writes).get(component, -1) > (order.positions[op] if is_top_level else -1)
+        return analyses.get(last_writes).get(component, -1) > (order.positions[op] if is_top_level else -1)
 
     def _frees_wrongly(self, caller: Operation) -> bool:
         """Then it already takes the result for its own."""
@@ -166,22 +187,30 @@ class Convention:
         """Those that may be new buffers, that callers do not own, and that some caller lets go without a free."""
         dropped: list[Result] = []
         passed_up: defaultdict[Result, list[Result]] = defaultdict(list)
-        for function in filter(self.mentions.get, self.callees_first):
-            analyses = self._analyses_of(function)
-            for number, result in enumerate(analyses.calls.summary(function).results):
-                if number not in self.owned[function] and (result.is_derived or self._passes_on(analyses, number)):
-                    for op, caller in self.mentions[function].items():
-                        fates = self._analyses_of(caller).get(_Fates)
-                        value = op.results[number] if op.implements(Call) and number < len(op.results) else None
-                        if value is None or fates.is_dropped(value) or value in self._leaks_in(caller):
-                            dropped += [(function, number)] * _is_buffer(analyses, number)
-                        for outer in fates.returned_as(value) if value else ():
-                            passed_up[caller, outer].append((function, number))
-                            dropped += [(function, number)] * (outer in self.copied[caller])
+        leaks = cache(self._leaks_in)
+        for result in self._unowned_results():
+            function, number = result
+            for op, caller in self.mentions[function].items():
+                if not op.implements(Call) or number >= len(op.results):
+                    dropped.append(result)
+                    continue
+                analyses, value = self._analyses_of(caller), op.results[number]
+                outer = analyses.get(Results).returned_as(value)
+                is_taken_care_of = value in analyses.get(may_be_freed) or (
+                    outer and self.copied[caller].isdisjoint(outer)
+                )
+                if not is_taken_care_of or value in leaks(caller):
+                    dropped.append(result)
+                for each in outer:
+                    passed_up[caller, each].append(result)
         return spread(((result, None) for result in dropped), passed_up)
 
-    def _passes_on(self, analyses: FunctionAnalyses, number: int) -> bool:
-        return any(isinstance(node, Operation) and node.implements(Call) for node in _behind_result(analyses, number))
+    def _unowned_results(self) -> Iterator[Result]:
+        for function in filter(self.mentions.get, self.callees_first):
+            for number in self._analyses_of(function).get(Results).values:
+                is_settled = number in self.owned[function] or number in result_flags(function)
+                if (function, number) in self._return_new and not is_settled:
+                    yield function, number
 
     def _leaks_in(self, function: Operation) -> set[Value]:
         return {f.buffer for f in self.ownerships.of(function).faults if f.kind is FaultKind.LEAK and f.is_certain}
@@ -194,72 +223,7 @@ class Convention:
         )
 
 
-class _Fates:
-    """What becomes of the values of a function."""
-
-    def __init__(self, analyses: FunctionAnalyses) -> None:
-        self._graph = graph = analyses.aliases
-        self._freed = graph.ancestors(node for node, _ in graph.freed)
-        count = max((len(op.operands) for op in graph.returns), default=0)
-        self._returned = [_behind_result(analyses, number) for number in range(count)]
-
-    def returned_as(self, value: Value) -> list[int]:
-        return [number for number, nodes in enumerate(self._returned) if value in nodes]
-
-    def is_dropped(self, value: Value) -> bool:
-        return not (value in self._freed or self.returned_as(value))
-
-
-def _is_buffer(analyses: FunctionAnalyses, number: int) -> bool:
-    return any(
-        isinstance(v.type, MemRefType) for op in analyses.edges.returns for v in op.operands[number : number + 1]
-    )
-
-
-def _behind_result(analyses: FunctionAnalyses, number: int) -> Collection[Node]:
-    graph = analyses.aliases
-    return graph.ancestors(graph.node(value) for op in graph.returns for value in op.operands[number : number + 1])
-
-
-def _behind_results(analyses: FunctionAnalyses) -> Collection[Node]:
-    """With the ops that return."""
-    graph = analyses.aliases
-    return [*graph.returns, *graph.ancestors(graph.node(value) for op in graph.returns for value in op.operands)]
-
-
-def _twins(analyses: FunctionAnalyses) -> set[int]:
-    """The results that may be the same buffer as another."""
-    graph, found = analyses.aliases, set[int]()
-    for op in graph.returns:
-        components = [graph.component(graph.node(value)) for value in op.operands]
-        counts = Counter(components)
-        found.update(number for number, component in enumerate(components) if counts[component] > 1)
-    return found
-
-
-def _is_global(node: Node) -> bool:
+def _result_of_callee(analyses: FunctionAnalyses, node: Node) -> Result | None:
     op = node.defining_op if isinstance(node, Value) else None
-    effects = effects_of(op) if op else None
-    return bool(op and effects and not op.operands and not op.regions and not effects.allocated)
-
-
-def _is_displaced(analyses: FunctionAnalyses, node: Node) -> bool:
-    """Whether a buffer may get another address there."""
-    graph, handovers = analyses.aliases, analyses.get(Handovers)
-    if isinstance(node, Operation):
-        return node not in handovers.at or not all(map(keeps_address, node.operands))
-    if not isinstance(node, Value) or node in graph.fresh or node.owner is analyses.function.regions[0].blocks[0]:
-        return False
-    if (op := node.defining_op) and op.implements(Call):
-        return not all(map(keeps_address, op.operands))
-    return not (handovers.keeps_address(node) or _is_global(node))
-
-
-def _last_writes(analyses: FunctionAnalyses) -> dict[Node, int]:
-    """By alias component. What leaves the function, or shows its address, counts as written after all its ops."""
-    graph, last = analyses.aliases, {}
-    for position, op in enumerate(graph.order.ops):
-        for value in analyses.calls.written_by(op):
-            last[graph.component(graph.node(value))] = position
-    leaving = [*graph.escapes, *graph.compared, *(graph.node(value) for op in graph.returns for value in op.operands)]
-    return last | {graph.component(node): len(graph.order.ops) for node in leaving if node is not OUTSIDE}
+    callee = analyses.calls.callee(op) if op and op.implements(Call) else None
+    return (callee, op.results.index(node)) if op and callee else None

@@ -15,7 +15,9 @@ from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.flow.graphs import spread
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.frees import freed_by
+from ir_opt.analysis.lifetime.handovers import keeps_address
 from ir_opt.analysis.lifetime.owners import CallResults, Owners
+from ir_opt.analysis.lifetime.results import may_be_freed
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Allocation, Call, ConditionalFree, select
 from ir_opt.ir.interfaces.evaluation import TwoWay
@@ -53,6 +55,7 @@ class Families:
         for node, op in graph.freed:
             if node in self.of:
                 self.frees[self.of[node]].append((op, node))
+        self.may_be_freed = analyses.get(may_be_freed)
         self.obstacles: dict[Value, Obstacle] = {}
         for source, allocation in self.sources.items():
             if escape := next(filter(None, map(graph.escaping.get, (source, *self.calls.twins.get(source, ())))), None):
@@ -73,8 +76,10 @@ class Families:
                 shared = [result for result in op.results if result in graph.sources]
                 borrowing = [result for result in shared if result in found.flags or result not in self.sources]
                 found.twins.update({result: borrowing for result in shared if result in self.sources and borrowing})
-                if callee and self.convention.keeps_addresses(callee):
-                    found.steady.add(op)
+                if callee and all(map(keeps_address, op.operands)):
+                    found.steady.update(
+                        r for n, r in enumerate(op.results) if self.convention.keeps_address((callee, n))
+                    )
         return found
 
     def _ties(self, nodes: Collection[Node]) -> Iterator[tuple[Node, Node]]:
@@ -85,12 +90,16 @@ class Families:
     def plan(self, chosen: Collection[Node]) -> tuple[Owners, dict[Value, Allocation], list[Operation]]:
         """For as much of the chosen families as can be planned: the plan, its sources, and the frees that must go."""
         while True:
-            # A family keeps its frees unless all of it gets new ones.
+            # A family keeps its frees unless all of it gets new ones. What none of them may free can still get one.
             blocked = set(filter(self._has_plain_frees, {self.of[source] for source in self.obstacles}))
-            sources = {s: a for s, a in self.sources.items() if self.of[s] in chosen and self.of[s] not in blocked}
-            sources = {source: allocation for source, allocation in sources.items() if source not in self.obstacles}
+            sources = {
+                source: allocation
+                for source, allocation in self.sources.items()
+                if self.of[source] in chosen and source not in self.obstacles
+                if not (self.of[source] in blocked and source in self.may_be_freed)
+            }
             frees = [free for family in dict.fromkeys(map(self.of.__getitem__, sources)) for free in self.frees[family]]
-            ignored = dict.fromkeys(op for op, _ in frees if self._is_plain(op))
+            ignored = dict.fromkeys(op for op, node in frees if self.of[node] not in blocked and self._is_plain(op))
             consumers = {(op, node): self._is_sure(op, node) for op, node in frees if op not in ignored}
             owners = Owners(self.analyses, sources, ignored, consumers, self.calls)
             if not (found := self._obstacles_to(owners, sources)):

@@ -28,6 +28,8 @@ from ir_opt.passes.frees.result_flags import add_result_flag, is_private, result
 from ir_opt.passes.frees.transfer import Transfer
 from ir_opt.rewrite.maker import HEAP, Flag, Maker
 
+_NO_COPY = "it is not always theirs, and a copy could change what the program does"
+
 
 @dataclass(frozen=True)
 class InsertDeallocations(BufferPass):
@@ -69,7 +71,8 @@ class _Insertion:
     def __init__(self, families: Families, dropped: Collection[Result], context: PassContext) -> None:
         self.families, self.context, self.graph = families, context, families.graph
         self.function = function = families.analyses.function
-        self.copied, self.flags = families.convention.copied[function], result_flags(function)
+        self.new, self.copied = families.convention.new[function], families.convention.copied[function]
+        self.flags = result_flags(function)
         self.returned = [
             (op, number, self.graph.node(value))
             for op in self.graph.returns
@@ -77,8 +80,12 @@ class _Insertion:
             if isinstance(value.type, MemRefType)
         ]
         self.dropped = {number for _, number, _ in self.returned if (function, number) in dropped}
-        self.borrowed: dict[int, Operation | None] = {}
-        """The results that callers do not own, each with the return to warn at."""
+        callee = families.analyses.calls.callee
+        calls = dict.fromkeys(filter(None, (result.defining_op for result in families.calls.flags)))
+        self.newly_flagged = {r for op in calls for n, r in enumerate(op.results) if (callee(op), n) in dropped}
+        self.borrowed: set[int] = set()
+        """The results that callers do not own."""
+        self.warned: set[int] = set()
         self.unplanned: Collection[Node] = ()
 
     def run(self) -> None:
@@ -92,27 +99,25 @@ class _Insertion:
         for free in old_frees:
             erase_free(free)
         self.context.statistics["frees replaced"] += len(old_frees)
-        self._warn_of_results()
         families.convention.owned[self.function] = {n: kind for n, kind in kinds.items() if n not in self.borrowed}
 
     def _choose(self) -> set[Node]:
         """The families to plan anew."""
         families, graph, ownership = self.families, self.graph, self.families.ownership
         must_be_owned = {node for _, number, node in self.returned if number in self.copied}
-        suspects = [
-            (graph.node(fault.buffer), fault.is_certain)
-            for fault in ownership.faults
-            if fault.kind is FaultKind.LEAK
-            or (fault.kind is FaultKind.RETURNS_BORROWED and graph.node(fault.buffer) in must_be_owned)
-        ]
-        suspects += [
-            (node, True) for _, number, node in self.returned if number in self.dropped and number in self.flags
-        ]
+        suspects = [graph.node(fault.buffer) for fault in ownership.faults if fault.kind is FaultKind.LEAK]
+        borrowed = (graph.node(f.buffer) for f in ownership.faults if f.kind is FaultKind.RETURNS_BORROWED)
+        suspects += filter(must_be_owned.__contains__, borrowed)
+        suspects += [node for _, number, node in self.returned if number in self.flags and number in self.dropped]
+        # What the checker cannot follow counts too, if no free is there to be lost.
         leaving = graph.ancestors(node for _, _, node in self.returned) if ownership.is_complete else ()
-        suspects += [(s, False) for s in families.sources if s not in leaving or s in families.calls.flags]
-        found = ((families.of[node], is_certain) for node, is_certain in suspects if node in families.of)
-        # With no free at all there is nothing to lose.
-        return {family for family, is_certain in found if is_certain or not families.frees[family]}
+        suspects += [
+            source
+            for source in families.sources
+            if (source not in leaving and source not in families.may_be_freed)
+            or ((source in self.newly_flagged or not ownership.is_complete) and not families.frees[families.of[source]])
+        ]
+        return {families.of[node] for node in suspects if node in families.of}
 
     # Results
 
@@ -127,10 +132,11 @@ class _Insertion:
             n for n in origins if n in graph.escaping or (n in graph.held_by_unknown and n not in families.sources)
         )
         doubtful.update(graph.descendants(n for n in foreign if not (isinstance(n, Operation) and n.implements(Call))))
+        doubtful.update(graph.descendants(families.calls.flags))
         for op, number, node in self.returned:
             is_doubtful = node in doubtful or not (families.ownership.is_complete or node in families.sources)
-            if node in self.unplanned and is_doubtful and number not in self.flags:
-                self.borrowed[number] = op if number in self.dropped else None
+            if node in self.unplanned and is_doubtful and number not in self.flags and number not in self.new:
+                self._lend(op, number, _NO_COPY if number in self.dropped else None)
 
     def _kinds_of_results(self) -> dict[int, Allocation]:
         """How callers free each. They cannot, where that differs from path to path."""
@@ -143,7 +149,7 @@ class _Insertion:
             for op, number, node in self.returned:
                 kind = self.families.sources[reached[node]] if node in reached else None
                 if kind and way_to_free(kinds.setdefault(number, kind)) != way_to_free(kind):
-                    self.borrowed[number] = op
+                    self._lend(op, number, "different ops free the buffers that it may be")
         return {number: kinds.get(number, HEAP) for _, number, _ in self.returned}
 
     def _at_return(self, op: Operation, number: int, is_owned: Flag) -> None:
@@ -153,29 +159,33 @@ class _Insertion:
                 old = op.operands[self.flags[number]]
                 op.operands[self.flags[number]] = Maker.before(op).value(is_owned)
                 erase_unused([old.defining_op])
-        elif is_owned is True or not isinstance(value.type, MemRefType) or self.graph.node(value) in self.unplanned:
+        elif (
+            is_owned is True
+            or number in self.new
+            or not isinstance(value.type, MemRefType)
+            or self.graph.node(value) in self.unplanned
+        ):
             return
         elif number in self.copied:
             op.operands[number] = Maker.before(op).copy_unless(is_owned, value)
             self.context.statistics["results copied"] += 1
         else:
             is_worth_a_warning = is_owned or number in self.dropped or not is_private(self.function)
-            self.borrowed[number] = op if is_worth_a_warning else self.borrowed.get(number)
+            self._lend(op, number, _NO_COPY if is_worth_a_warning else None)
 
-    # Warnings
-
-    def _warn_of_results(self) -> None:
-        for number, op in self.borrowed.items():
-            if op:
-                message = f"result {number} of {describe(self.function)} is not always a buffer for its caller to free"
-                reason = "a copy of it could change what the program does"
-                self.context.report(Diagnostic("warning", f"{message}, and {reason}", op.position))
+    def _lend(self, op: Operation, number: int, reason: str | None) -> None:
+        """Callers will not free this result. With a reason, that is worth a warning."""
+        self.borrowed.add(number)
+        if reason and number not in self.warned:
+            self.warned.add(number)
+            message = f"callers get no free for result {number} of {describe(self.function)}: {reason}"
+            self.context.report(Diagnostic("warning", message, op.position))
 
     def _warn_of_buffers(self, unplanned: list[Value]) -> None:
         families = self.families
         leaks = {f.buffer for f in families.ownership.faults if f.kind is FaultKind.LEAK}
         for source in unplanned:
-            if (maker := source.defining_op) and (source in leaks or not families.frees[families.of[source]]):
+            if (maker := source.defining_op) and (source in leaks or source not in families.may_be_freed):
                 why = families.obstacles.get(source, Obstacle("it may be another buffer that cannot be freed"))
                 notes = (note("here", why.op.position),) if why.op else ()
                 message = f"{source.name or 'this buffer'} gets no free: {why.reason}"
