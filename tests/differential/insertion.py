@@ -16,6 +16,7 @@ from ir_opt.passes.frees.insert import InsertDeallocations
 from ir_opt.rewrite.maker import Maker
 
 INSERT = "insert-deallocations"
+ALL_FREED = "freed all that does not escape"
 SHARES = {"all": 1.0, "half": 0.5}
 """How many of the frees go."""
 
@@ -78,7 +79,7 @@ class Leaky:
             raise Mismatch("not finished", "a second run changes the program again")
         if unwarned:
             return "trusted frees that cannot be checked"
-        return "left some, with a warning" if leaked else "freed all that does not escape"
+        return "left some, with a warning" if leaked else ALL_FREED
 
     def _leaks(self, module):
         """The names of the buffers that leak in any run."""
@@ -112,6 +113,7 @@ def _undecided(module):
     for function in functions(module.operation):
         if analyses.of(function).aliases.freed:
             ownership = ownerships.of(function)
+            found += [op for op in function.walk() if op.name == "func.call_indirect"]
             found += [value.defining_op for value in ownership.unfollowed] if ownership.is_complete else function.walk()
     return [op for op in found if op]
 

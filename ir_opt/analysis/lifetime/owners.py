@@ -9,6 +9,7 @@ Not tried: buffers that leave their owner's scope by a way that cannot be follow
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -23,7 +24,7 @@ from ir_opt.analysis.lifetime.handovers import Handover, Handovers, Slot, keeps_
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.dominance import DominatorTree
-from ir_opt.ir.interfaces import Call, RegionFlow, Repetition
+from ir_opt.ir.interfaces import RegionFlow, Repetition
 from ir_opt.ir.interfaces.scalars import Selects
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
@@ -140,17 +141,21 @@ class Owners:
         return found
 
     def _next_link(self, value: Value) -> Value | None:
-        """The only value that it goes to, if that is set later in its block, by an op that no use of it follows."""
-        targets = self.graph.targets.get(value, ())
+        """The only value that it goes to, if that is always set after it, and after all its uses."""
+        order, targets = self.order, self.graph.targets.get(value, ())
         link = targets[0] if len(set(targets)) == 1 else None
-        op = link.defining_op if isinstance(link, Value) and link not in self.new else None
-        if not (op and op.block is value.block) or value in self.waits or op.implements(Call):
+        if not isinstance(link, Value) or (link not in self.handovers.into and not _is_select(link)):
             return None
-        start, end = self.order.defined_at(value), self.order.position_after(op)
-        users = self.graph.users(value)
-        is_over = all(start < self.order.positions.get(user, start) < end for user in users if user not in self.ignored)
-        is_consumed = any((user, value) in self.consumers for user in users)
-        return op.results[0] if is_over and len(op.results) == 1 and not is_consumed else None
+        if value in self.waits or order.trace(link.block)[0] is not order.trace(value.block)[0]:
+            return None
+        start, end = order.defined_at(value), order.position_after(link.owner)
+        users = [user for user in self.graph.users(value) if user not in self.ignored]
+        is_over = all(start < order.positions.get(user, start) < end for user in users)
+        return link if is_over and not any((user, value) in self.consumers for user in users) else None
+
+
+def _is_select(value: Value) -> bool:
+    return isinstance(value.owner, Operation) and value.owner.implements(Selects)
 
 
 def _is_parallel_loop(node: Node) -> bool:
@@ -241,7 +246,7 @@ class _Life:
         last = {op.block: op for op in sorted(inside, key=self.order.positions.__getitem__)}
         entered = [node.owner for node in self.aliases if isinstance(node, Value) and isinstance(node.owner, Block)]
         live_in = self._live_in(first, [block for block in (*last, *entered) if block and block.region is first.region])
-        for block in (first, *live_in):
+        for block in self._not_passed_through(first, live_in):
             op = last.get(block)
             if block is first and start and (op is None or op.order <= start.order):
                 op = None
@@ -251,16 +256,33 @@ class _Life:
                 self.endings.frees.append(op or (start if block is first and start else block))
 
     def _live_in(self, first: Block, blocks: list[Block]) -> dict[Block, None]:
+        """It skips along traces, so that a long life costs no more than a short one."""
         found = dict.fromkeys(block for block in blocks if block is not first and block in self.order.starts)
         pending = list(found)
         for block in pending:
             if block is block.region.blocks[0]:  # A borrower is in use where the owner is not in scope.
                 raise _Unfollowable(self.order.ops[self.order.starts[pending[0]]])
-            for before in self.owners.predecessors(block.region)[block]:
+            top = self._top_of_trace(first, block)
+            for before in self.owners.predecessors(block.region)[block] if top is block else [top]:
                 if before is not first and before not in found and before in self.order.starts:
                     found[before] = None
                     pending.append(before)
         return found
+
+    def _top_of_trace(self, first: Block, block: Block) -> Block:
+        """The earliest block of its trace in which the owner can be in scope."""
+        trace, starts = self.order.trace(block), self.order.starts
+        return trace[bisect_left(trace, min(starts[first], starts[block]), key=starts.__getitem__)]
+
+    def _not_passed_through(self, first: Block, live_in: Collection[Block]) -> list[Block]:
+        """The blocks where the ownership may end: none lies between two blocks of a trace that both need it."""
+        starts, found = self.order.starts, []
+        passed_from = len(self.order.ops) + 1
+        for block in sorted((first, *live_in), key=starts.__getitem__, reverse=True):
+            found += [block] * (starts[block] < passed_from)
+            if (top := self._top_of_trace(first, block)) is not block:
+                passed_from = min(passed_from, starts[top])
+        return found[::-1]
 
     # Endings
 

@@ -52,7 +52,7 @@ class Convention:
         self._return_globals = self._returning(lambda analyses, node: is_global(node))
         self._return_new = self._returning(is_new)
         self._displacing = self._returning(is_displaced, lambda value: not keeps_address(value))
-        self.new: dict[Operation, set[int]] = {}
+        self.new: defaultdict[Operation, set[int]] = defaultdict(set)
         """The results that are a new buffer on every path."""
         self.copied: dict[Operation, set[int]] = {}
         """Those that are copied on the paths where they are not."""
@@ -102,16 +102,26 @@ class Convention:
         return found
 
     def _owned_results(self, op: Operation, analyses: FunctionAnalyses) -> dict[int, Allocation]:
-        call = op.interface(Call)
-        if not call or has_timing(op.prototype.definition) or calls_declared_function(op):
+        if not op.implements(Call) or has_timing(op.prototype.definition) or calls_declared_function(op):
             return {}
         if callee := analyses.calls.callee(op):
             return self.owned.get(callee, {})
         owned = {} if analyses.calls.conservative else dict.fromkeys(range(len(op.results)), HEAP)
-        for target in self._pointed_to.get(op.operands[0].type, ()) if call.is_indirect and op.operands else ():
+        for target in self._targets(op, analyses):
             offered = self.owned.get(target, {}) if target and not result_flags(target) else {}
             owned = {n: HEAP for n in owned if n in offered and way_to_free(offered[n]) == way_to_free(HEAP)}
         return owned
+
+    def _targets(self, op: Operation, analyses: FunctionAnalyses) -> Collection[Operation | None]:
+        """What a call may reach, besides external code that keeps the convention."""
+        if (call := op.interface(Call)) and call.is_indirect and op.operands:
+            return self._pointed_to.get(op.operands[0].type, {})
+        callee = analyses.calls.callee(op) if call else None
+        return [callee] if callee else []
+
+    def is_alone(self, op: Operation, number: int, analyses: FunctionAnalyses) -> bool:
+        """Whether an owned result of a call is certainly none of its other results."""
+        return all(target and number in self.new[target] for target in self._targets(op, analyses))
 
     def keeps_address(self, result: Result) -> bool:
         """Whether it has the address of whichever buffer it lies in."""
@@ -121,7 +131,7 @@ class Convention:
 
     def _foresee(self, function: Operation) -> None:
         analyses, flags = self._analyses_of(function), result_flags(function)
-        self.new[function], self.copied[function], self.owned[function] = set(), set(), {}
+        self.copied[function], self.owned[function] = set(), {}
         results = analyses.get(Results)
         allocations = self.allocations(analyses) if results.values else {}
         for number, origins in results.origins.items():
@@ -144,7 +154,9 @@ class Convention:
             result = _result_of_callee(analyses, maker)
             if maker in analyses.aliases.escaping or (result and result[1] in result_flags(result[0])):
                 return False
-            return maker in allocations or result == (analyses.function, number)
+            if maker in allocations or not (op := maker.defining_op) or effects_of(op):
+                return maker in allocations
+            return list(self._targets(op, analyses)) == [analyses.function] and op.results.index(maker) == number
 
         makers = analyses.get(Results).sole_makers(number)
         return bool(makers) and all(map(is_owned, makers))

@@ -73,9 +73,12 @@ class Families:
                 callee = self.analyses.calls.callee(op)
                 flags = result_flags(callee).items() if callee else ()
                 found.flags.update({op.results[n]: op.results[flag] for n, flag in flags if n < flag < len(op.results)})
-                shared = [result for result in op.results if result in graph.sources]
-                borrowing = [result for result in shared if result in found.flags or result not in self.sources]
-                found.twins.update({result: borrowing for result in shared if result in self.sources and borrowing})
+                borrowing = [
+                    r for r in op.results if r in graph.sources and (r in found.flags or r not in self.sources)
+                ]
+                for number, result in enumerate(op.results) if borrowing else ():
+                    if result in self.sources and not self.convention.is_alone(op, number, self.analyses):
+                        found.twins[result] = borrowing
                 if callee and all(map(keeps_address, op.operands)):
                     found.steady.update(
                         r for n, r in enumerate(op.results) if self.convention.keeps_address((callee, n))
