@@ -142,8 +142,8 @@ class Owners:
 
     def _next_link(self, value: Value) -> Value | None:
         """The only value that it goes to, if that is always set after it, and after all its uses."""
-        order, targets = self.order, self.graph.targets.get(value, ())
-        link = targets[0] if len(set(targets)) == 1 else None
+        order, targets = self.order, set(self.graph.targets.get(value, ()))
+        link = targets.pop() if len(targets) == 1 else None
         if not isinstance(link, Value) or (link not in self.handovers.into and not _is_select(link)):
             return None
         if value in self.waits or order.trace(link.block)[0] is not order.trace(value.block)[0]:

@@ -11,6 +11,7 @@ from collections.abc import Collection
 
 from ir_opt.analysis.alias.graph import OUTSIDE, Node
 from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.lifetime.frees import compared_by
 from ir_opt.analysis.lifetime.handovers import Handovers, keeps_address, views_behind
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Allocation, Call
@@ -88,7 +89,9 @@ def last_writes(analyses: FunctionAnalyses) -> dict[Node, int]:
     for position, op in enumerate(graph.order.ops):
         for value in analyses.calls.written_by(op):
             last[graph.component(graph.node(value))] = position
-    leaving = [*graph.escapes, *graph.compared, *(graph.node(value) for op in graph.returns for value in op.operands)]
+    shown = [value for op in graph.returns for value in op.operands]
+    shown += [value for op in graph.freeing if op.results for value in compared_by(op)]
+    leaving = [*graph.escapes, *graph.compared, *map(graph.node, shown)]
     return last | {graph.component(node): len(graph.order.ops) for node in leaving if node is not OUTSIDE}
 
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
+from itertools import islice
 
 from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.flow.graphs import reverse_postorder, spread
@@ -49,6 +50,7 @@ class Convention:
         for function in callees:
             callees[function] = tuple(callee for callee in self._note_mentions(function) if callee in callees)
         self.callees_first = reverse_postorder(reversed(callees), callees.__getitem__)[::-1]
+        self._turns = {function: turn for turn, function in enumerate(self.callees_first)}
         self._return_globals = self._returning(lambda analyses, node: is_global(node))
         self._return_new = self._returning(is_new)
         self._displacing = self._returning(is_displaced, lambda value: not keeps_address(value))
@@ -63,7 +65,7 @@ class Convention:
 
     def _note_mentions(self, function: Operation) -> Iterator[Operation]:
         analyses = self._analyses_of(function)
-        for op in analyses.order.ops:
+        for op in islice(function.walk(), 1, None):
             is_pointer = not op.operands and len(op.results) == 1 and isinstance(op.result.type, FunctionType)
             callee = analyses.calls.callee(op) if op.implements(Call) or not op.operands or not effects_of(op) else None
             if is_pointer and not op.implements(Call):
@@ -203,6 +205,8 @@ class Convention:
         for result in self._unowned_results():
             function, number = result
             for op, caller in self.mentions[function].items():
+                if op not in self._analyses_of(caller).order.positions:
+                    continue
                 if not op.implements(Call) or number >= len(op.results):
                     dropped.append(result)
                     continue
@@ -226,6 +230,15 @@ class Convention:
 
     def _leaks_in(self, function: Operation) -> set[Value]:
         return {f.buffer for f in self.ownerships.of(function).faults if f.kind is FaultKind.LEAK and f.is_certain}
+
+    def is_promised(self, function: Operation) -> bool:
+        """Whether a caller has its turn before the function is rewritten, as in a recursion."""
+        return any(self._turns[caller] <= self._turns[function] for caller in self.mentions[function].values())
+
+    def expect_no_copies(self) -> None:
+        """For a run that may never come to the callees."""
+        for function, copied in self.copied.items():
+            self.owned[function] = {n: kind for n, kind in self.owned[function].items() if n not in copied}
 
     def can_flag(self, function: Operation) -> bool:
         """Whether its signature is ours to change."""

@@ -43,8 +43,10 @@ class Families:
         self.sources = convention.allocations(analyses)
         """The values by which the function comes to own a buffer."""
         self.calls = self._call_results()
-        self.targets = {**graph.targets, **{r: [*graph.targets.get(r, ()), *t] for r, t in self.calls.twins.items()}}
+        self.targets = dict(graph.targets)
         """The graph's edges, and those between the results of one call."""
+        for result, twins in self.calls.twins.items():
+            self.targets[result] = [*graph.targets.get(result, ()), *twins]
         nodes = self.descendants(self.sources)
         neighbours: defaultdict[Node, list[Node]] = defaultdict(list)
         for a, b in self._ties(nodes):

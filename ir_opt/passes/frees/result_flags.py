@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ir_opt.ir.attributes import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr, TypeAttr
+from ir_opt.ir.definitions import Trait
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.rewiring import append_operand, append_receiver
 from ir_opt.ir.types import I1, FunctionType
@@ -35,14 +36,15 @@ def can_take_flags(function: Operation) -> bool:
     return is_private(function) and _type_of(function) is not None
 
 
-def add_result_flag(function: Operation, number: int, returns: Iterable[Operation], calls: Iterable[Operation]) -> None:
+def add_result_flag(function: Operation, number: int, calls: Iterable[Operation]) -> None:
     """It starts as false on each way out, which is always safe."""
     type = _type_of(function)
     assert type
     function.attributes[_TYPE] = TypeAttr(FunctionType(type.inputs, [*type.results, I1]))
     _describe_last_result(function, len(type.results), DictionaryAttr({_MARK: IntegerAttr(number)}))
-    for op in returns:
-        append_operand(op, Maker.before(op).value(False))
+    for op in (block.last for block in function.regions[0].blocks):
+        if op and op.has_trait(Trait.RETURN):
+            append_operand(op, Maker.before(op).value(False))
     for call in calls:
         append_receiver(call, I1)
         if _RESULT_ATTRIBUTES in call.attributes:

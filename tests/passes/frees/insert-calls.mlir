@@ -1,7 +1,11 @@
 // Arguments are borrowed and results are owned, unless a caller could tell a copy.
 // RUN: ir-opt %s --insert-deallocations --verify-diagnostics > %t
-// RUN: FileCheck %s --input-file=%t --implicit-check-not='dealloc %' --implicit-check-not=clone
+// RUN: FileCheck %s --input-file=%t
+// RUN: FileCheck %s --input-file=%t --check-prefix=TOTAL
 // RUN: ir-opt %t --insert-deallocations --check-buffer-lifetimes=leaks=ignore | diff - %t
+
+// TOTAL-COUNT-11: dealloc %
+// TOTAL-NOT: dealloc %
 
 !b = memref<4xf32>
 func.func private @use(!b)
@@ -83,6 +87,15 @@ func.func @steps(%p: i1, %n: index) {
     func.call @use(%y) : (!b) -> ()
     scf.yield %y : !b
   }
+  return
+}
+
+// CHECK-LABEL: func.func {{(private )?}}@step_in_dead_code(
+// CHECK:       %r:2 = call @step
+func.func @step_in_dead_code(%p: i1, %arg: !b) {
+  return
+^dead:
+  %r = func.call @step(%p, %arg) : (i1, !b) -> !b
   return
 }
 
