@@ -110,10 +110,11 @@ def _undecided(module):
     """The ops whose buffers may have all their frees, for all that the checker can tell."""
     analyses, found = ModuleAnalyses(), []
     ownerships = Ownerships(analyses.of)
+    recursive = {name for name, function in _symbols(module).items() if name in map(_callee, function.walk())}
     for function in functions(module.operation):
         if analyses.of(function).aliases.freed:
             ownership = ownerships.of(function)
-            found += [op for op in function.walk() if op.name == "func.call_indirect"]
+            found += [op for op in function.walk() if op.name == "func.call_indirect" or _callee(op) in recursive]
             found += [value.defining_op for value in ownership.unfollowed] if ownership.is_complete else function.walk()
     return [op for op in found if op]
 

@@ -38,8 +38,7 @@ class Returns:
         self.dropped = {number for _, number in self.nodes if (function, number) in dropped}
         self.owned: dict[int, Allocation] = {}
         """How callers free each result that they own."""
-        self._unplanned: Collection[Node] = ()
-        self._copied_blindly: set[tuple[Operation, int]] = set()
+        self._left_alone: set[tuple[Operation, int]] = set()
         self._warned: set[int] = set()
 
     def in_need_of_plan(self) -> Iterator[Node]:
@@ -53,24 +52,23 @@ class Returns:
         """Settles the results that the plan says nothing of."""
         families = self.families
         self._find_kinds()
-        self._unplanned = families.descendants([source for source in families.sources if source not in planned])
-        doubtful = self._doubtful()
+        unplanned = families.descendants([source for source in families.sources if source not in planned])
+        doubtful, is_promised = self._doubtful(), families.convention.is_promised(self.function)
         for (op, number), node in self.nodes.items():
-            if node not in self._unplanned or node not in doubtful or number in self.flags or number in self.new:
+            if node not in unplanned:
                 continue
-            if number in self.copied and families.of[node] in chosen and families.convention.is_promised(self.function):
-                self._copied_blindly.add((op, number))  # A caller already frees it.
-            else:
+            if node in doubtful and number not in self.flags and number not in self.new:
+                if number in self.copied and families.of[node] in chosen and is_promised:
+                    continue  # A caller already frees it, so it must be copied where in doubt.
                 self._lend(op, number, _NO_COPY if number in self.dropped else None)
+            self._left_alone.add((op, number))
 
     def settle(self, op: Operation, number: int, is_owned: Flag) -> None:
         if (op, number) not in self.nodes or number in self.new:
             return
         if number in self.flags:
             self._set_flag(op, self.flags[number], is_owned)
-        elif (op, number) in self._copied_blindly:
-            self._copy(op, number, unless=False)
-        elif is_owned is True or self.nodes[op, number] in self._unplanned:
+        elif is_owned is True or (op, number) in self._left_alone:
             return
         elif number in self.copied:
             self._copy(op, number, unless=is_owned)
