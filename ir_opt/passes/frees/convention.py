@@ -50,7 +50,8 @@ class Convention:
         for function in callees:
             callees[function] = tuple(callee for callee in self._note_mentions(function) if callee in callees)
         self.callees_first = reverse_postorder(reversed(callees), callees.__getitem__)[::-1]
-        self._turns = {function: turn for turn, function in enumerate(self.callees_first)}
+        self.relied_on: set[Operation | None] = set()
+        """The functions for whose results a caller has been given frees."""
         self._return_globals = self._returning(lambda analyses, node: is_global(node))
         self._return_new = self._returning(is_new)
         self._displacing = self._returning(is_displaced, lambda value: not keeps_address(value))
@@ -231,9 +232,10 @@ class Convention:
     def _leaks_in(self, function: Operation) -> set[Value]:
         return {f.buffer for f in self.ownerships.of(function).faults if f.kind is FaultKind.LEAK and f.is_certain}
 
-    def is_promised(self, function: Operation) -> bool:
-        """Whether a caller has its turn before the function is rewritten, as in a recursion."""
-        return any(self._turns[caller] <= self._turns[function] for caller in self.mentions[function].values())
+    def rely_on(self, sources: Iterable[Value], analyses: FunctionAnalyses) -> None:
+        """Notes that these get frees, which in a recursion is before the callee is rewritten."""
+        for op in filter(None, (source.defining_op for source in sources)):
+            self.relied_on.update(self._targets(op, analyses))
 
     def expect_no_copies(self) -> None:
         """For a run that may never come to the callees."""

@@ -94,14 +94,15 @@ class Families:
 
     def plan(self, chosen: Collection[Node]) -> tuple[Owners, dict[Value, Allocation], list[Operation]]:
         """For as much of the chosen families as can be planned: the plan, its sources, and the frees that must go."""
+        leaving = self.graph.ancestors(self.graph.node(value) for op in self.graph.returns for value in op.operands)
         while True:
-            # A family keeps its frees unless all of it gets new ones. What none of them may free can still get one.
+            # A family keeps its frees unless all of it gets new ones. What it simply forgets can still get one.
             blocked = set(filter(self._has_plain_frees, {self.of[source] for source in self.obstacles}))
             sources = {
                 source: allocation
                 for source, allocation in self.sources.items()
                 if self.of[source] in chosen and source not in self.obstacles
-                if not (self.of[source] in blocked and source in self.may_be_freed)
+                if not (self.of[source] in blocked and (source in self.may_be_freed or source in leaving))
             }
             frees = [free for family in dict.fromkeys(map(self.of.__getitem__, sources)) for free in self.frees[family]]
             ignored = dict.fromkeys(op for op, node in frees if self.of[node] not in blocked and self._is_plain(op))

@@ -74,7 +74,8 @@ def _insert(families: Families, dropped: Collection[Result], context: PassContex
         may_leak = source in leaks or source not in families.may_be_freed
         if may_leak and families.of[source] in chosen and source not in sources:
             context.report(_warning(source, families))
-    returns.prepare(chosen, sources)
+    families.convention.rely_on(sources, families.analyses)
+    returns.prepare(sources)
     Transfer(owners, sources, context).carry_out(returns.settle)
     for free in old_frees:
         erase_free(free)

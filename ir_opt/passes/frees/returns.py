@@ -48,17 +48,17 @@ class Returns:
             if (number in self.copied and node in borrowed) or (number in self.flags and number in self.dropped):
                 yield node
 
-    def prepare(self, chosen: Collection[Node], planned: Collection[Value]) -> None:
+    def prepare(self, planned: Collection[Value]) -> None:
         """Settles the results that the plan says nothing of."""
         families = self.families
         self._find_kinds()
         unplanned = families.descendants([source for source in families.sources if source not in planned])
-        doubtful, is_promised = self._doubtful(), families.convention.is_promised(self.function)
+        doubtful, is_relied_on = self._doubtful(), self.function in families.convention.relied_on
         for (op, number), node in self.nodes.items():
             if node not in unplanned:
                 continue
             if node in doubtful and number not in self.flags and number not in self.new:
-                if number in self.copied and families.of[node] in chosen and is_promised:
+                if number in self.copied and is_relied_on:
                     continue  # A caller already frees it, so it must be copied where in doubt.
                 self._lend(op, number, _NO_COPY if number in self.dropped else None)
             self._left_alone.add((op, number))
