@@ -128,7 +128,7 @@ class Convention:
 
     def keeps_address(self, result: Result) -> bool:
         """Whether it has the address of whichever buffer it lies in."""
-        return result not in self._displacing
+        return result[0] in self.owned and result not in self._displacing
 
     # What a function offers
 

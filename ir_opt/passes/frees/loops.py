@@ -22,7 +22,7 @@ from ir_opt.ir.values import Value
 from ir_opt.passes.base import PassContext
 from ir_opt.passes.cleanup import erase_unused, take_known_ways
 from ir_opt.passes.frees.convention import Convention
-from ir_opt.passes.frees.insert import Families, erase_free
+from ir_opt.passes.frees.families import Families, erase_free
 from ir_opt.passes.frees.transfer import Transfer
 from ir_opt.rewrite.maker import Maker
 
