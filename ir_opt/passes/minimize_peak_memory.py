@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from ir_opt.passes.base import CompositePass, Pass
 from ir_opt.passes.frees.move import OptimizeAllocationLiveness, PrepareFrees
-from ir_opt.passes.reuse.fold import FoldProducers
+from ir_opt.passes.inline.fold import FoldProducers
+from ir_opt.passes.inline.fuse import FuseElementwise
 from ir_opt.passes.reuse.forward import ForwardCopies
-from ir_opt.passes.reuse.fuse import FuseElementwise
 from ir_opt.passes.reuse.hand_over import HandOverLoopBuffers
 from ir_opt.passes.reuse.in_place import ReuseBuffersInPlace
 from ir_opt.passes.reuse.refill import RematerializeFills

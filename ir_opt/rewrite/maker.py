@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial, reduce
 
+from ir_opt.ir.affine import AffineMapAttr, linear_expression
 from ir_opt.ir.attributes import Attribute, IntegerAttr, StridedLayoutAttr
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.builder import InsertionPoint, add_regions, build, inherit_origin
@@ -47,8 +49,22 @@ class Maker:
 
     def index(self, number: int) -> Value:
         constant = self.op("arith.constant", [], [INDEX], {"value": IntegerAttr(number, INDEX)}).result
-        constant.name = f"%c{number}"
+        constant.name = f"%c{number}" if number >= 0 else None
         return constant
+
+    def linear(self, constant: int, terms: Mapping[Value, int], is_affine: bool = False) -> Value:
+        """The constant plus a multiple of each value. A subscript of an affine op must be made by an affine one."""
+        if not constant and list(terms.values()) == [1]:
+            return next(iter(terms))
+        if is_affine and terms:
+            map = AffineMapAttr(len(terms), 0, [linear_expression(constant, dict(enumerate(terms.values())))])
+            return self.op("affine.apply", list(terms), [INDEX], {"map": map}).result
+        parts = [v if n == 1 else self.arithmetic("muli", v, self.index(n)) for v, n in terms.items()]
+        parts += [self.index(constant)] if constant or not parts else []
+        return reduce(partial(self.arithmetic, "addi"), parts)
+
+    def arithmetic(self, kind: str, a: Value, b: Value) -> Value:
+        return self.op(f"arith.{kind}", [a, b], [a.type]).result
 
     # Truth values
 

@@ -6,15 +6,12 @@ from typing import NamedTuple
 
 from ir_opt.analysis.access.coverage import dense_order, touches_each_once
 from ir_opt.analysis.access.footprints import Footprint, footprints_of, structure_of
+from ir_opt.analysis.access.nests import nest_of
 from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.effects import effects_of
-from ir_opt.ir.interfaces.scalars import Counts, Subscripts
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
-
-_LARGEST_NEST = 48
 
 
 class Transfer(NamedTuple):
@@ -59,30 +56,12 @@ def transfer_of(op: Operation, calls: CallSummaries) -> Transfer | None:
             return Transfer(target, structure.stores) if is_all else None
         inputs = [n for n, map in enumerate(structure.maps) if map and n != target.number]
         return Transfer(target, footprints_of(op, op, inputs, calls)[0]) if len(inputs) == 1 else None
-    return _nest_transfer(op, calls) if op.implements(Counts) or op.implements(Subscripts) else None
-
-
-def _nest_transfer(nest: Operation, calls: CallSummaries) -> Transfer | None:
-    accesses = []
-    for count, op in enumerate(nest.walk()):
-        effects = effects_of(op)
-        if count > _LARGEST_NEST or effects is None:
-            return None
-        if (subscripts := op.interface(Subscripts)) and (element := subscripts.element(op)):
-            accesses += footprints_of(nest, op, [op.operands.index(element.buffer)], calls)
-        elif not (
-            op.implements(Counts)
-            or (op.results and effects.is_pure)
-            or (op.has_trait(Trait.TERMINATOR) and not op.operands)
-        ):
-            return None
-    stored = accesses[-1].element.stored if accesses and accesses[-1].element else None
-    if stored is None or stored.type.may_refer_to_memory:
+    if (nest := nest_of(op, calls)) is None:
         return None
-    if len(accesses) == 1 and _is_uniform(stored, accesses[0]):
-        return Transfer(accesses[0], stored)
-    is_moved = len(accesses) == 2 and accesses[0].user is stored.defining_op and stored.block is accesses[1].user.block
-    return Transfer(accesses[1], accesses[0]) if is_moved else None
+    if not nest.loads and _is_uniform(nest.stored, nest.store):
+        return Transfer(nest.store, nest.stored)
+    is_moved = [load.user for load in nest.loads] == [nest.stored.defining_op]
+    return Transfer(nest.store, nest.loads[0]) if is_moved and nest.stored.block is nest.store.user.block else None
 
 
 def _is_uniform(stored: Value, target: Footprint) -> bool:

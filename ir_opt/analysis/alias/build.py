@@ -19,7 +19,7 @@ from ir_opt.analysis.lifetime.frees import compared_by
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import OpEffects, calls_declared_function, effects_of, is_inert, timing_of
 from ir_opt.ir.interfaces import Call, CurrentDevice, JoinsGroup, MayShareSource, RegionFlow, Wait, select
-from ir_opt.ir.interfaces.scalars import Compares, TakesAddress
+from ir_opt.ir.interfaces.scalars import Compares, Subscripts, TakesAddress
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.types import MemRefType, ScalarType, TensorType, Type
@@ -185,7 +185,7 @@ class _Builder:
             graph.barriers.append(self.position)
         if (device := op.interface(CurrentDevice)) and device.is_switched:
             graph.device_switches.append(self.position)
-        if not op.results:
+        if not op.results or _loads_plain_data(op):
             return
         if allocated := effects.allocated:
             graph.fresh.update(allocated)
@@ -329,6 +329,13 @@ def _entry_arguments(op: Operation) -> tuple[Value, ...]:
 
 def _may_be_address(type: Type) -> bool:
     return isinstance(type, ScalarType) and type.width == 64 and str(type) != "f64"
+
+
+def _loads_plain_data(op: Operation) -> bool:
+    """Its text may not tell the types of its result and its other operands, but its buffer's does."""
+    subscripts = op.interface(Subscripts) if op.is_opaque else None
+    type = element.buffer.type if subscripts and (element := subscripts.element(op)) else None
+    return isinstance(type, MemRefType) and not type.element_type.may_refer_to_memory
 
 
 def _is_handle(type: Type) -> bool:

@@ -107,7 +107,7 @@ class Families:
             frees = [free for family in dict.fromkeys(map(self.of.__getitem__, sources)) for free in self.frees[family]]
             ignored = dict.fromkeys(op for op, node in frees if self.of[node] not in blocked and self._is_plain(op))
             consumers = {(op, node): self._is_sure(op, node) for op, node in frees if op not in ignored}
-            owners = Owners(self.analyses, sources, ignored, consumers, self.calls)
+            owners = Owners(self.analyses, sources, _with_feeders(ignored), consumers, self.calls)
             if not (found := self._obstacles_to(owners, sources)):
                 return owners, sources, list(ignored)
             self.obstacles |= found
@@ -142,6 +142,17 @@ class Families:
             if any(kinds.get(giver, kind) != kind for giver in givers[owner]):
                 stuck[owner] = Obstacle("it meets a buffer that another op frees", owner.defining_op)
         return {value: why for value, why in spread(stuck.items(), givers).items() if value in sources}
+
+
+def _with_feeders(frees: Collection[Operation]) -> set[Operation]:
+    """And the pure ops that serve only them, such as the one that finds a view's base."""
+    found, pending = set(frees), list(frees)
+    for op in (value.defining_op for user in pending for value in user.operands):
+        effects = effects_of(op) if op and op not in found else None
+        if op and effects and effects.is_pure and all(found.issuperset(result.users) for result in op.results):
+            found.add(op)
+            pending.append(op)
+    return found
 
 
 def _why_left(op: Operation, owners: Owners) -> str:

@@ -14,16 +14,22 @@ from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.peak.levels import Levels, needed_reliefs
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.effects import effects_of
-from ir_opt.ir.interfaces.structure import LoopIndex
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import MemoryPass, PassContext
-from ir_opt.passes.cleanup import erase_unused
-from ir_opt.passes.reuse import inlining
-from ir_opt.passes.reuse.inlining import Inlining, Production
+from ir_opt.passes.inline.into_loads import IntoLoads
+from ir_opt.passes.inline.into_ops import IntoOp
+from ir_opt.passes.inline.production import (
+    Production,
+    keeps_peak,
+    production_of,
+    relief,
+    remove_producer,
+    starts_buffer,
+)
 
-# Each fusion copies the bodies so far, so these keep the pass linear.
-_LARGEST_BODY, _MOST_INPUTS = 96, 16
+# Each fusion copies the bodies so far, so this keeps the pass linear.
+_LARGEST_BODY = 96
 
 
 @dataclass(frozen=True)
@@ -35,13 +41,14 @@ class FuseElementwise(MemoryPass):
     def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
         dependences, levels = analyses.dependences, Levels(analyses.function)
         for block in analyses.order.blocks_with_buffers():
-            current: dict[Operation, Operation] = {}
-            for op in _producers_worth_fusing(block, dependences, levels):
-                production = _fusable(current.get(op, op), dependences)
-                reader = production.readers[0].op if production else op
-                if production and (fused := _fuse(production, dependences, levels, context)):
-                    original = current.pop(reader, reader) if reader in current else reader
-                    current[original], current[fused] = fused, original
+            waiting = _producers_worth_fusing(block, dependences, levels)
+            places = {op: place for place, op in enumerate(waiting)}
+            for op in waiting:
+                if production := _fusable(op, dependences):
+                    reader = production.readers[0].op
+                    if (fused := _fuse(production, dependences, levels, context)) and reader in places:
+                        places[fused] = places[reader]
+                        waiting[places[fused]] = fused
 
 
 def _producers_worth_fusing(block: Block, dependences: Dependences, levels: Levels) -> list[Operation]:
@@ -53,14 +60,14 @@ def _producers_worth_fusing(block: Block, dependences: Dependences, levels: Leve
     for op in ops:
         if production := _fusable(op, dependences):
             chain = continues.pop((op, production.root), None)
-            if chain is None and inlining.starts_buffer(production, dependences):
+            if chain is None and starts_buffer(production, dependences):
                 chains.append(chain := [])
             if chain is not None:
                 chain.append(production)
                 continues |= (
                     {(production.readers[0].op, production.root): chain} if production.is_overwritten_there else {}
                 )
-    reliefs = [inlining.relief(chain, places, levels) for chain in chains]
+    reliefs = [relief(chain, places, levels) for chain in chains]
     needed = needed_reliefs(levels.estimated_levels(ops), reliefs) if chains else []
     chosen = [link.op for chain, is_needed in zip(chains, needed, strict=True) if is_needed for link in chain]
     return sorted(chosen, key=places.__getitem__)
@@ -68,22 +75,24 @@ def _producers_worth_fusing(block: Block, dependences: Dependences, levels: Leve
 
 def _fusable(op: Operation, dependences: Dependences) -> Production | None:
     structure = structure_of(op)
-    if structure is None or not structure.has_generic_form or structure.reductions or not _only_computes(op):
+    if structure and (not structure.has_generic_form or structure.reductions or not _only_computes(op)):
         return None
-    production = inlining.production_of(op, dependences, most_readers=1)
-    if production is None or not (reader := production.readers[0]).structure.has_generic_form:
+    if (production := production_of(op, dependences, most_readers=1)) is None:
         return None
+    reader = production.readers[0]
     # Read more than once, an element would be computed more than once.
     is_read_once = all(map(coverage.touches_each_once, reader.reads))
     is_read_once &= len({coverage.dense_order(read.pattern) for read in reader.reads}) == 1
-    return production if is_read_once and not any(map(_may_be_rounded_otherwise, reader.op.walk())) else None
+    is_read_once &= len({read.user.block for read in reader.reads}) == 1
+    is_exact = not any(map(_may_be_rounded_otherwise, (*op.walk(), *reader.op.walk())))
+    return production if is_read_once and is_exact else None
 
 
 def _only_computes(op: Operation) -> bool:
     """Its body has no assertion, no load and no call."""
     inner = op.regions[0].blocks[0].operations[:-1] if op.regions else []
     is_pure = all(each.results and (effects := effects_of(each)) and effects.is_pure for each in inner)
-    return is_pure and len(inner) < _LARGEST_BODY and not any(map(_may_be_rounded_otherwise, inner))
+    return is_pure and len(inner) < _LARGEST_BODY
 
 
 def _may_be_rounded_otherwise(op: Operation) -> bool:
@@ -94,17 +103,12 @@ def _may_be_rounded_otherwise(op: Operation) -> bool:
 
 def _fuse(production: Production, dependences: Dependences, levels: Levels, context: PassContext) -> Operation | None:
     op, reader = production.op, production.readers[0]
-    is_first, plan = inlining.starts_buffer(production, dependences), Inlining(production, reader, dependences)
-    if not plan.is_possible or len(plan.inputs) > _MOST_INPUTS or not inlining.keeps_peak(production, is_first, levels):
-        return None
-    indices = [index.loop(inner) for inner in op.walk() if (index := inner.interface(LoopIndex))]
-    counters = [loops[loop] for loops in plan.loops.values() for loop in indices]
-    if any(factors and (constant or list(factors.values()) != [1]) for constant, factors in counters):
+    is_first = starts_buffer(production, dependences)
+    plan = (IntoOp if production.write.structure else IntoLoads)(production, reader, dependences)
+    if not plan.is_possible or not keeps_peak(production, is_first, levels):
         return None
     context.remark(op, f"fused into the op that reads {production.root.name or 'its result'}")
     context.statistics["ops fused"] += 1
-    views = [read.value.defining_op for read in reader.reads]
     fused = plan.carry_out()
-    erase_unused(views)
-    inlining.remove_producer(production, fused, is_first, dependences)
+    remove_producer(production, fused, is_first, dependences)
     return fused

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ir_opt.analysis.access.coverage import dense_order, touches_each_once
 from ir_opt.analysis.access.dependences import Dependences
-from ir_opt.analysis.access.footprints import Footprint, structure_of
+from ir_opt.analysis.access.footprints import Footprint
+from ir_opt.analysis.access.polynomials import estimate
+from ir_opt.analysis.access.transfers import transfer_of
 from ir_opt.analysis.access.windows import window_of
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.peak.levels import Levels, needed_reliefs
@@ -17,8 +20,18 @@ from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import MemoryPass, PassContext
 from ir_opt.passes.cleanup import erase_unused, is_erased
-from ir_opt.passes.reuse import inlining
-from ir_opt.passes.reuse.inlining import Inlining, Production, Reader
+from ir_opt.passes.inline.counters import composed, loops_in_terms_of
+from ir_opt.passes.inline.into_loads import IntoLoads
+from ir_opt.passes.inline.into_ops import IntoOp
+from ir_opt.passes.inline.production import (
+    Production,
+    Reader,
+    keeps_peak,
+    production_of,
+    relief,
+    remove_producer,
+    starts_buffer,
+)
 from ir_opt.rewrite.maker import Maker
 from ir_opt.rewrite.structured import can_transpose, transposed
 
@@ -42,7 +55,7 @@ def _fold_block(block: Block, dependences: Dependences, levels: Levels, context:
     ops = block.operations
     folds = [fold for op in ops if (fold := _Fold.of(op, dependences, levels))]
     places = {op: place for place, op in enumerate(ops)}
-    reliefs = [inlining.relief([fold.production], places, levels) for fold in folds]
+    reliefs = [relief([fold.production], places, levels) for fold in folds]
     needed = needed_reliefs(levels.estimated_levels(ops), reliefs) if folds else []
     # From the last, so that a reader that is itself a cheap producer is still as it was.
     for planned, is_needed in reversed(list(zip(folds, needed, strict=True))):
@@ -58,55 +71,59 @@ def _fold_block(block: Block, dependences: Dependences, levels: Levels, context:
 class _Fold:
     def __init__(self, production: Production) -> None:
         self.production = production
-        self.inlinings: list[Inlining] = []
+        self.inlinings: list[IntoOp | IntoLoads] = []
         self.views: list[tuple[Footprint, list[int]]] = []
         """The reads that become a transposed view of the source, each with the order of its dimensions."""
         self.has_price = False
 
     @staticmethod
     def of(op: Operation, dependences: Dependences, levels: Levels) -> _Fold | None:
-        structure = structure_of(op)
-        is_cheap = structure is not None and structure.stores is not None
-        if not is_cheap or not (production := inlining.production_of(op, dependences, _MOST_READERS)):
+        if not transfer_of(op, dependences.calls) or not (production := production_of(op, dependences, _MOST_READERS)):
             return None
-        if not (inlining.starts_buffer(production, dependences) and inlining.keeps_peak(production, True, levels)):
+        if not (starts_buffer(production, dependences) and keeps_peak(production, True, levels)):
             return None
         fold = _Fold(production)
-        spaces = {getattr(value.type, "memory_space", None) for value in op.operands if value.type.may_refer_to_memory}
+        spaces = {getattr(value.type, "memory_space", None) for value in (production.write.value, *fold._sources)}
         return fold if len(spaces) == 1 and all(fold._add(r, dependences) for r in production.readers) else None
 
     def _add(self, reader: Reader, dependences: Dependences) -> bool:
-        orders = (
-            [self._view_for(read, dependences) for read in reader.reads] if not reader.structure.is_generic else [None]
-        )
+        structure = reader.reads[0].structure
+        is_named = structure is not None and not structure.is_generic
+        orders = [self._view_for(read, dependences) for read in reader.reads] if is_named else [None]
         if None not in orders:
             self.views += [(read, order) for read, order in zip(reader.reads, orders, strict=True) if order is not None]
             self.has_price |= any(
                 self._is_slower(read, order or []) for read, order in zip(reader.reads, orders, strict=True)
             )
             return True
-        self.inlinings.append(Inlining(self.production, reader, dependences))
-        self.has_price |= not reader.structure.is_generic or (bool(reader.structure.reductions) and self._permutes)
+        self.inlinings.append((IntoOp if structure else IntoLoads)(self.production, reader, dependences))
+        is_read_again = not all(map(touches_each_once, reader.reads)) or (structure and structure.reductions)
+        self.has_price |= is_named or bool(is_read_again and self._permutes)
         return self.inlinings[-1].is_possible
 
     @property
+    def _sources(self) -> list[Value]:
+        return [source.value for source in self.production.sources]
+
+    @property
     def _source(self) -> Value:
-        return self.production.op.operands[self.production.inputs[0]]
+        return self._sources[0]
 
     @property
     def _permutes(self) -> bool:
-        maps = self.production.structure.maps
-        written = maps[self.production.write.number]
-        order = [each.dimension for each in written.results] if written else []
-        read = [
-            [e.dimension for e in map.results if e.constant is None] for n in self.production.inputs if (map := maps[n])
-        ]
-        return any(loops != [loop for loop in order if loop in loops] for loops in read)
+        """It takes the elements of its source in another order than they lie in."""
+        order = dense_order(self.production.write.pattern) or ()
+        for pattern in (source.pattern for source in self.production.sources):
+            strides = {term.loop: estimate(term.stride) for term in pattern.terms} if pattern else {}
+            steps = [strides[loop] for loop in order if strides.get(loop)]
+            if not pattern or steps != sorted(steps):
+                return True
+        return False
 
     def _view_for(self, read: Footprint, dependences: Dependences) -> list[int] | None:
         """A named op stays named if a view of the source has just the elements of its operand."""
         production, structure, op = self.production, read.structure, read.user
-        if not production.inputs or not structure or not structure.takes_any_layout or not can_transpose(self._source):
+        if not production.sources or not structure or not structure.takes_any_layout or not can_transpose(self._source):
             return None
         outputs = (dependences.root(op.operands[number]) for number in structure.outputs)
         if any(dependences.may_alias(dependences.root(self._source), output, op) for output in outputs):
@@ -116,11 +133,10 @@ class _Fold:
             return None
         # Which element of the source each element of the operand is.
         maps = [permutation_map(range(len(wanted.shape)))] * len(op.operands)
-        loops = inlining.loops_in_terms_of(
-            production.write, Footprint(op, op, read.number, True, False, Structure(maps, ()))
-        )
-        source_map = production.structure.maps[production.inputs[0]]
-        map = inlining.composed(source_map, loops, len(wanted.shape)) if loops is not None and source_map else None
+        loops = loops_in_terms_of(production.write, Footprint(op, op, read.number, True, False, Structure(maps, ())))
+        source = production.sources[0]
+        source_map = source.structure.maps[source.number] if source.structure else None
+        map = composed(source_map, loops, len(wanted.shape)) if loops is not None and source_map else None
         if map is None or not map.is_permutation or wanted.element_type != given.element_type:
             return None
         order = sorted(range(len(given.shape)), key=lambda d: map.results[d].dimension or 0)
@@ -141,8 +157,7 @@ class _Fold:
             replaced.append(read.value.defining_op)
             read.user.operands[read.number] = transposed(Maker.before(read.user), self._source, order)
         for each in self.inlinings:
-            replaced += [read.value.defining_op for read in each.reader.reads]
             is_last, new = each.reader.op is last, each.carry_out()
             last = new if is_last else last
         erase_unused(replaced)
-        inlining.remove_producer(self.production, last, True, dependences)
+        remove_producer(self.production, last, True, dependences)

@@ -1,0 +1,85 @@
+"""Replaces the loads of a buffer by the work that a loop nest did for those elements."""
+
+from __future__ import annotations
+
+from ir_opt.analysis.access.dependences import Dependences
+from ir_opt.analysis.access.footprints import Footprint, footprints_of
+from ir_opt.analysis.access.nests import nest_of
+from ir_opt.analysis.access.windows import index_of
+from ir_opt.ir.cloning import IRMapping, clone_operation
+from ir_opt.ir.interfaces.scalars import Counts
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.types import INDEX
+from ir_opt.ir.values import Value
+from ir_opt.passes.cleanup import erase_unused, erase_with_feeders
+from ir_opt.passes.inline.counters import Linear, loops_in_terms_of
+from ir_opt.passes.inline.production import Production, Reader
+from ir_opt.rewrite.maker import Maker
+
+
+class IntoLoads:
+    def __init__(self, production: Production, reader: Reader, dependences: Dependences) -> None:
+        nest = nest_of(production.op, dependences.calls)
+        assert nest
+        self.nest, self.reader = nest, reader
+        self.counters: dict[Footprint, dict[Value, tuple[int, dict[Value, int]]]] = {}
+        """For each load, the nest's counters in terms of the reader's."""
+        self.is_possible = all(map(self._add_read, reader.reads)) and self._leaves_sources_alone(dependences)
+
+    def _add_read(self, read: Footprint) -> bool:
+        loops, mine, theirs = loops_in_terms_of(self.nest.store, read), _counters(self.nest.store), _counters(read)
+        if loops is None or mine is None or theirs is None or read.user.result.type != self.nest.stored.type:
+            return False
+        # What is a valid subscript in an affine loop need not be one in another loop, nor the other way round.
+        if len({counter.block.owner.name.partition(".")[0] for counter in (*mine, *theirs) if counter.block}) > 1:
+            return False
+        self.counters[read] = {counter: _of(theirs, linear) for counter, linear in zip(mine, loops, strict=True)}
+        return True
+
+    def _leaves_sources_alone(self, dependences: Dependences) -> bool:
+        op, sources = self.reader.op, {dependences.root(load.value) for load in self.nest.loads}
+        written = (
+            use.root
+            for use in dependences.uses(op)
+            if any(footprint.writes for footprint in footprints_of(op, use.user, [use.number], dependences.calls))
+        )
+        is_apart = not any(dependences.may_alias(source, root, op) for root in written for source in sources)
+        return is_apart and not any(dependences.contact(op, source).is_obscure for source in sources)
+
+    def carry_out(self) -> Operation:
+        """Returns the reader, which stays the same op."""
+        made: dict[object, Value] = {}
+        for read in sorted(self.reader.reads, key=lambda read: read.turn):
+            element = read.user.block, *((start, *terms.items()) for start, terms in self.counters[read].values())
+            made[element] = made.get(element) or self._produce(read)
+            read.user.result.replace_all_uses_with(made[element])
+        erase_with_feeders(*(read.user for read in self.reader.reads))
+        return self.reader.op
+
+    def _produce(self, read: Footprint) -> Value:
+        maker, mapping = Maker.before(read.user), IRMapping()
+        is_affine = any(access.element and access.element.map for access in (read, *self.nest.loads))
+        for counter, (start, terms) in self.counters[read].items():
+            mapping.map(counter, maker.linear(start, terms, is_affine))
+        copies = [maker.point.insert(clone_operation(op, mapping)) for op in self.nest.body]
+        value = mapping.lookup_or_default(self.nest.stored)
+        counters = [mapping.lookup(counter).defining_op for counter in self.counters[read]]
+        read.user.result.replace_all_uses_with(value)
+        erase_unused(op for op in (*counters, *copies) if op is not value.defining_op)
+        return value
+
+
+def _counters(access: Footprint) -> list[Value] | None:
+    """Of its loops, if each counts its turns."""
+    found = []
+    for loop, number in (term.loop for term in (access.pattern.terms if access.pattern else ())):
+        counts = loop.interface(Counts) if loop else None
+        counter = counters[number] if loop and counts and (counters := counts.counters(loop)) else None
+        if counter is None or counter.lower is None or (index_of(counter.lower), index_of(counter.step)) != (0, 1):
+            return None
+        found.append(counter.value)
+    return found if all(counter.type == INDEX for counter in found) else None
+
+
+def _of(counters: list[Value], linear: Linear) -> tuple[int, dict[Value, int]]:
+    return linear[0], {counters[loop]: factor for loop, factor in linear[1].items()}

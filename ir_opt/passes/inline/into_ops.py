@@ -1,0 +1,164 @@
+"""Replaces a structured op by a generic one that also does the work of the structured op whose result it read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ir_opt.analysis.access import coverage
+from ir_opt.analysis.access.dependences import Dependences
+from ir_opt.analysis.access.footprints import Footprint, footprints_of, loop_sizes
+from ir_opt.analysis.access.polynomials import Size
+from ir_opt.analysis.access.windows import shape_of, window_of
+from ir_opt.ir.affine import AffineMapAttr
+from ir_opt.ir.builder import InsertionPoint
+from ir_opt.ir.cloning import IRMapping, clone_operation
+from ir_opt.ir.interfaces.structure import LoopIndex
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.types import MemRefType
+from ir_opt.ir.values import Value
+from ir_opt.passes.cleanup import erase_with_feeders
+from ir_opt.passes.inline.counters import Linear, composed, loops_in_terms_of
+from ir_opt.passes.inline.production import Production, Reader
+from ir_opt.rewrite.maker import Maker
+from ir_opt.rewrite.structured import Operand, body_of, make_generic, make_index, value_outside
+
+_MOST_INPUTS = 16
+
+
+class IntoOp:
+    """The generic op that does one reader's work and, for each of its reads, the producer's."""
+
+    def __init__(self, production: Production, reader: Reader, dependences: Dependences) -> None:
+        self.production, self.reader = production, reader
+        op, structure = reader.op, reader.reads[0].structure
+        assert structure and production.write.structure
+        self.structure, self.produced = structure, production.write.structure
+        self.loop_count = next(map.dimension_count for map in structure.maps if map)
+        no_map = AffineMapAttr(self.loop_count, 0, [])
+        self.own = {n: Operand(value, structure.maps[n] or no_map) for n, value in enumerate(op.operands)}
+        self.loops: dict[int, list[Linear]] = {}
+        self.taken: dict[int, dict[int, Operand]] = {}
+        """For each operand that goes, the producer's inputs by their numbers."""
+        self.is_possible = structure.has_generic_form and all(map(self._add_read, reader.reads))
+        if self.is_possible:
+            kept = [operand for n, operand in self.own.items() if n not in self.taken and n not in structure.outputs]
+            self.inputs = list(dict.fromkeys([*kept, *self.new_inputs()]))
+            self.outputs = [self.own[number] for number in structure.outputs]
+            is_small = len(self.inputs) <= max(_MOST_INPUTS, len(op.operands))
+            self.is_possible = is_small and self._has_the_same_loops() and self._reads_before_it_writes(dependences)
+
+    def new_inputs(self) -> Iterable[Operand]:
+        return (operand for inputs in self.taken.values() for operand in inputs.values())
+
+    def _add_read(self, read: Footprint) -> bool:
+        production = self.production
+        types = [
+            value.type.element_type
+            for value in (read.value, production.write.value)
+            if isinstance(value.type, MemRefType)
+        ]
+        if types[0] != types[1] or (loops := loops_in_terms_of(production.write, read)) is None:
+            return False
+        indices = (loops[index.loop(op)] for op in production.op.walk() if (index := op.interface(LoopIndex)))
+        if any(factors and (constant or list(factors.values()) != [1]) for constant, factors in indices):
+            return False
+        self.loops[read.number], self.taken[read.number] = loops, {}
+        for number in (source.number for source in production.sources):
+            map = self.produced.maps[number]
+            if not map or not (map := composed(map, loops, self.loop_count)):
+                return False
+            self.taken[read.number][number] = Operand(production.op.operands[number], map)
+        return True
+
+    def _has_the_same_loops(self) -> bool:
+        """An op's loops are as large as the dimensions that they alone run over, so each needs one, of the old size."""
+        sizes, bounded = loop_sizes(self.reader.op, self.structure), set()
+        is_direct = all(read.value is self.production.write.value for read in self.reader.reads)
+        maps = (map for source in self.production.sources if (map := self.produced.maps[source.number]))
+        is_direct &= all(each.dimension is not None or each.constant == 0 for map in maps for each in map.results)
+        for operand in (*self.inputs, *self.outputs):
+            for expression, size in zip(operand.map.results, shape_of(operand.value) or (), strict=True):
+                if (loop := expression.dimension) is not None:
+                    is_static = isinstance(size, int) and isinstance(sizes[loop], int)
+                    if size != sizes[loop] and (is_static or not (is_direct or operand in self.own.values())):
+                        return False
+                    bounded.add(loop)
+        return len(bounded) == self.loop_count
+
+    def _reads_before_it_writes(self, dependences: Dependences) -> bool:
+        """A new input is apart from each output, or is the very element that the step then writes."""
+        op, structure = self.reader.op, self.structure
+        for write in footprints_of(op, op, structure.outputs, dependences.calls):
+            for operand in self.new_inputs():
+                if dependences.may_alias(dependences.root(operand.value), dependences.root(write.value), op) and not (
+                    self._is_same_element(operand, self.own[write.number]) and coverage.touches_each_once(write)
+                ):
+                    return False
+        # What its body writes may be an input that it has yet to read.
+        inner = (
+            each
+            for use in dependences.uses(op)
+            if use.user is not op
+            for each in footprints_of(op, use.user, [use.number], dependences.calls)
+        )
+        return dependences.is_understood(op) and not any(footprint.writes for footprint in inner)
+
+    def _is_same_element(self, a: Operand, b: Operand) -> bool:
+        return element_pattern(a, self.loop_count) == element_pattern(b, self.loop_count) is not None
+
+    def carry_out(self) -> Operation:
+        """Replaces the reader."""
+        op, structure = self.reader.op, self.structure
+        marks = {name: value for name, value in op.attributes.items() if name not in op.prototype.definition.properties}
+        marks = {name: value for name, value in marks.items() if not name.startswith("linalg.")}
+        body = make_generic(Maker.before(op), self.inputs, self.outputs, structure, marks)
+        arguments = dict(zip(self.inputs, body.arguments, strict=False))
+        old, mapping, made = body_of(op), IRMapping(), dict[object, Value]()
+        for number, argument in enumerate(old.arguments):
+            if number in self.taken:
+                key = tuple(self.taken[number].values()), str(self.loops[number])
+                made[key] = made.get(key) or self._produce(number, arguments, Maker(InsertionPoint(body), op))
+                mapping.map(argument, made[key])
+            elif number in structure.outputs:
+                mapping.map(argument, body.arguments[len(self.inputs) + structure.outputs.index(number)])
+            else:
+                mapping.map(argument, arguments[self.own[number]])
+        for inner in old:
+            body.append(clone_operation(inner, mapping))
+        erase_with_feeders(op)
+        return body.owner
+
+    def _produce(self, number: int, arguments: dict[Operand, Value], maker: Maker) -> Value:
+        """The element that the reader read through one operand."""
+        op, stores = self.production.op, self.produced.stores
+        given = {n: arguments[operand] for n, operand in self.taken[number].items()}
+        if stores is not None:
+            is_copy = isinstance(stores.type, MemRefType)
+            return given[op.operands.index(stores)] if is_copy else value_outside(stores, op, maker.point.block.owner)
+        body, mapping = body_of(op), IRMapping()
+        for n, argument in enumerate(body.arguments):
+            mapping.map(argument, given.get(n, op.operands[n]))
+        *inner_ops, last = body.operations
+        for inner in inner_ops:
+            if index := inner.interface(LoopIndex):
+                constant, factors = self.loops[number][index.loop(inner)]
+                mapping.map(inner.result, make_index(maker, constant, next(iter(factors), None)))
+            else:
+                maker.point.insert(clone_operation(inner, mapping))
+        return mapping.lookup_or_default(last.operands[0])
+
+
+def element_pattern(operand: Operand, loop_count: int) -> object:
+    """Equal for operands of one op that are the same element at each step. None if that cannot be told."""
+    window = window_of(operand.value)
+    offset = window.offset
+    steps: list[Size] = [0] * loop_count
+    if window.strides is None or window.shape is None:
+        return None
+    for expression, stride, size in zip(operand.map.results, window.strides, window.shape, strict=True):
+        if (linear := expression.linear) is None:
+            return None
+        offset += stride * linear[0]
+        for name, factor in linear[1].items() if size != 1 else ():
+            steps[int(name[1:])] += stride * factor
+    return window.root, offset, steps
