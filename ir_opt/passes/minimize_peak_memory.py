@@ -35,6 +35,7 @@ _STAGES = (
     ReuseBuffersInPlace,
     FuseElementwise,
     ReuseBuffersInPlace,
+    FoldProducers,
     ForwardCopies,
     ReorderOps,
     # Storage is assigned last.

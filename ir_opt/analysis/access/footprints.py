@@ -120,7 +120,7 @@ class Footprint:
                 offset += factor * lower
                 terms.insert(0, Term((op, number), factor * step, size))
         sizes = [offset, *(size for term in terms for size in term[1:])]
-        if any(_is_inside(name, self.top) for size in sizes for name in symbols_in(size)):
+        if any(is_inside(name, self.top) for size in sizes for name in symbols_in(size)):
             return None
         return pattern._replace(offset=offset, terms=tuple(terms), is_certain=is_certain)
 
@@ -220,7 +220,8 @@ def _extent(counter: Counter) -> tuple[Size, int, Size] | None:
     return (lower, step, span) if step == 1 else None
 
 
-def _is_inside(name: Hashable, top: Operation) -> bool:
+def is_inside(name: Hashable, top: Operation) -> bool:
+    """Of a value, or of the symbol for one of its sizes."""
     value = name[0] if isinstance(name, tuple) else name
     block = value.block if isinstance(value, Value) else None
     return block is not None and top in block.owner.ancestors()

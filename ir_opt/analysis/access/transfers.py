@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ir_opt.analysis.access.coverage import dense_order, touches_each_once
-from ir_opt.analysis.access.footprints import Footprint, footprints_of, structure_of
+from ir_opt.analysis.access.footprints import Footprint, footprints_of, is_inside, structure_of
 from ir_opt.analysis.access.nests import nest_of
 from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.ir.definitions import Trait
@@ -35,7 +35,7 @@ class Transfer(NamedTuple):
             map = target.structure.maps[target.number]
             return map is not None and map.is_permutation and target.structure.maps[source.number] == map
         is_alike = source.value.type == target.value.type and source.window.is_dense and target.window.is_dense
-        is_outside = all(_is_outside(footprint.value, target.top) for footprint in (source, target))
+        is_outside = not any(is_inside(footprint.value, target.top) for footprint in (source, target))
         return (
             is_alike
             and is_outside
@@ -68,8 +68,4 @@ def _is_uniform(stored: Value, target: Footprint) -> bool:
     """It is one element, and the same at each step."""
     type, op = target.value.type, stored.defining_op
     is_element = isinstance(type, MemRefType) and stored.type == type.element_type
-    return is_element and (_is_outside(stored, target.top) or (op is not None and op.has_trait(Trait.CONSTANT)))
-
-
-def _is_outside(value: Value, op: Operation) -> bool:
-    return value.block is None or op not in value.block.owner.ancestors()
+    return is_element and (not is_inside(stored, target.top) or (op is not None and op.has_trait(Trait.CONSTANT)))

@@ -26,7 +26,7 @@ from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import effects_of, timing_of
-from ir_opt.ir.interfaces import Allocation, Asynchronous, RegionFlow, holds
+from ir_opt.ir.interfaces import Allocation, Asynchronous, RegionFlow, Repetition, holds
 from ir_opt.ir.interfaces.scalars import Subscripts
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import INDEX, MemRefType
@@ -158,6 +158,24 @@ class Access:
                 if around.block and self.op.block and around.block.region is self.op.block.region:
                     break
         return False
+
+    def ops_of_one_turn(self) -> list[Operation]:
+        """For a loop that overwrites the buffer at each turn before it reads it: the ops of its body that use it."""
+        loop, users = self.op, self.users
+        flow = loop.interface(RegionFlow)
+        if not flow or flow.repetition is not Repetition.LOOP or loop in users:
+            return []
+        inside: dict[Operation, list[Operation]] = {}
+        for user in users:
+            inside.setdefault(next(op for op in user.ancestors() if op.parent is loop), []).append(user)
+        ops = sorted(inside, key=attrgetter("order"))
+        body = ops[0].block
+        if not body or len(body.region.blocks) > 1 or any(op.block is not body for op in ops):
+            return []
+        for op in ops:  # The first may only make views.
+            if footprints := [each for u in inside[op] for each in footprints_of(op, u, users[u], self._calls)]:
+                return ops if coverage.overwrites(footprints) else []
+        return []
 
     @property
     def end(self) -> InsertionPoint:

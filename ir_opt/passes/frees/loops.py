@@ -21,6 +21,7 @@ from ir_opt.ir.types import I1
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import PassContext
 from ir_opt.passes.cleanup import erase_unused, take_known_ways
+from ir_opt.passes.frees.carried_scratch import carried_scratch
 from ir_opt.passes.frees.convention import Convention
 from ir_opt.passes.frees.families import Families, erase_free
 from ir_opt.passes.frees.transfer import Transfer
@@ -29,20 +30,35 @@ from ir_opt.rewrite.maker import Maker
 
 def replan_loops(analyses: FunctionAnalyses, context: PassContext) -> None:
     _settle_known_flags(analyses)
-    families = Families(analyses, Convention([analyses.function], context.analyses_like(analyses)))
+    families = _families(analyses, context)
     chosen = _sound_families(families)
     owners, sources, old_frees = families.plan(chosen)
+    lenders = [lender for lender, borrowers in owners.borrowers.items() if borrowers]
+    scratch = {lender: carried_scratch(lender, analyses, owners.ignored) for lender in lenders}
     # Where a value only may be a buffer, comparing addresses can free it sooner than any plan.
-    if borrowing := {families.of[node] for node, borrowers in owners.borrowers.items() if borrowers}:
+    if borrowing := {families.of[lender] for lender, found in scratch.items() if not found}:
         owners, sources, old_frees = families.plan(chosen - borrowing)
+    has_changed = bool(old_frees)
+    if renewed := [found for lender, found in scratch.items() if found and lender in sources]:
+        for free in old_frees:
+            erase_free(free)
+        for each in renewed:
+            context.remark(each.allocation, "each turn of the loop that carries this buffer now allocates its own")
+        buffers = [*sources, *(each.renew() for each in renewed)]
+        families = _families(analyses, context)
+        owners, sources, old_frees = families.plan({families.of[each] for each in buffers if each in families.of})
     for loop in dict.fromkeys(way.sender for endings in owners.endings.values() for way, _ in endings.moves):
         if loop.regions:
             context.remark(loop, "this loop takes over the buffers that it starts from")
     Transfer(owners, sources, context).carry_out(lambda op, number, is_owned: None)
     for free in old_frees:
         erase_free(free)
-    if old_frees:
+    if has_changed:
         _erase_dead_flags(analyses)
+
+
+def _families(analyses: FunctionAnalyses, context: PassContext) -> Families:
+    return Families(analyses, Convention([analyses.function], context.analyses_like(analyses)))
 
 
 def _sound_families(families: Families) -> set[Node]:

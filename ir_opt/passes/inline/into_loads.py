@@ -49,24 +49,23 @@ class IntoLoads:
     def carry_out(self) -> Operation:
         """Returns the reader, which stays the same op."""
         made: dict[object, Value] = {}
+        added: list[Operation | None] = []
         for read in sorted(self.reader.reads, key=lambda read: read.turn):
             element = read.user.block, *((start, *terms.items()) for start, terms in self.counters[read].values())
-            made[element] = made.get(element) or self._produce(read)
+            made[element] = made.get(element) or self._produce(read, added)
             read.user.result.replace_all_uses_with(made[element])
         erase_with_feeders(*(read.user for read in self.reader.reads))
+        erase_unused(added)
         return self.reader.op
 
-    def _produce(self, read: Footprint) -> Value:
+    def _produce(self, read: Footprint, added: list[Operation | None]) -> Value:
         maker, mapping = Maker.before(read.user), IRMapping()
         is_affine = any(access.element and access.element.map for access in (read, *self.nest.loads))
         for counter, (start, terms) in self.counters[read].items():
             mapping.map(counter, maker.linear(start, terms, is_affine))
-        copies = [maker.point.insert(clone_operation(op, mapping)) for op in self.nest.body]
-        value = mapping.lookup_or_default(self.nest.stored)
-        counters = [mapping.lookup(counter).defining_op for counter in self.counters[read]]
-        read.user.result.replace_all_uses_with(value)
-        erase_unused(op for op in (*counters, *copies) if op is not value.defining_op)
-        return value
+            added.append(mapping.lookup(counter).defining_op)
+        added += [maker.point.insert(clone_operation(op, mapping)) for op in self.nest.body]
+        return mapping.lookup_or_default(self.nest.stored)
 
 
 def _counters(access: Footprint) -> list[Value] | None:

@@ -55,10 +55,8 @@ class Production:
 def production_of(op: Operation, dependences: Dependences, most_readers: int) -> Production | None:
     if (production := _producer(op, dependences.calls)) is None:
         return None
-    root = production.root
-    if not (
-        root.defining_op and is_empty_allocation(root.defining_op) and coverage.touches_each_once(production.write)
-    ):
+    root, maker = production.root, production.root.defining_op
+    if not (maker and is_empty_allocation(maker) and coverage.touches_each_once(production.write)):
         return None
     own = [source for source in production.sources if source.window.root is root and source is not production.write]
     if own and not coverage.go_in_step(own, [production.write]):
@@ -153,7 +151,7 @@ def relief(chain: Sequence[Production], places: dict[Operation, int], levels: Le
     saved = [(range(places[root.defining_op], places[end] + is_plain_free(end)), levels.estimated_bytes(root))]
     for link in chain:
         last = places[link.readers[-1].op]
-        saved += [(range(places[op], last + 1), -levels.estimated_bytes(held)) for op, held in link.frees.items()]
+        saved += [(range(places[op] + 1, last + 1), -levels.estimated_bytes(held)) for op, held in link.frees.items()]
     return saved
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ir_opt.analysis.access.coverage import go_in_step
+from ir_opt.analysis.access.footprints import is_inside
 from ir_opt.analysis.access.transfers import transfer_of
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.history import Access, History, are_alike
@@ -83,10 +84,11 @@ def _replacement(new: History, last_read: Access, storage: _Storage) -> Value | 
         return None
     if root.type == new.value.type and not new.op.operands:
         return root
-    # The sizes of two operands that go in step are the same, whatever values they come from.
-    if read.user is not read.top or written.value is not new.value or read.value.type != new.value.type:
+    if read.value.type != new.value.type or not read.window.is_dense or is_inside(read.value, read.top):
         return None
-    if not read.structure or read.structure.maps[read.number] != read.structure.maps[written.number]:
+    # The sizes of two operands that go in step are the same, whatever values they come from.
+    maps = read.structure.maps if read.structure and written.value is new.value else None
+    if new.op.operands and not (maps and maps[read.number] == maps[written.number]):
         return None
     # A view will do only if we can see the free, and point that at the root.
     return read.value if read.value is root or (new.ends_in_its_free and not new.accesses[-1].op.is_opaque) else None

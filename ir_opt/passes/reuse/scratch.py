@@ -6,15 +6,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ir_opt.analysis.access import coverage
-from ir_opt.analysis.access.footprints import footprints_of
 from ir_opt.analysis.access.polynomials import estimate
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.history import History
 from ir_opt.analysis.peak.levels import Levels, needed_reliefs
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.builder import InsertionPoint
-from ir_opt.ir.interfaces import Allocation, RegionFlow, Repetition
+from ir_opt.ir.interfaces import Allocation
 from ir_opt.ir.operation import Operation
 from ir_opt.passes.base import MemoryPass, PassContext
 from ir_opt.passes.cleanup import erase_with_feeders, is_erased
@@ -53,25 +51,8 @@ class SinkIntoLoops(MemoryPass):
 def _scratch_of(history: History) -> _Scratch | None:
     if len(history.accesses) != 2 or not history.accesses[1].is_free or history.accesses[0].loses_track:
         return None
-    loop, users = history.accesses[0].op, history.accesses[0].users
-    flow = loop.interface(RegionFlow)
-    if not flow or flow.repetition is not Repetition.LOOP or loop in users or history.is_measured:
-        return None
-    tops = {user: next(op for op in user.ancestors() if op.parent is loop) for user in users}
-    ops = sorted(set(tops.values()), key=lambda op: op.order)
-    if any(
-        op.block is not op.block.region.blocks[0] or op.block is not ops[0].block or not op.next
-        for op in ops
-        if op.block
-    ):
-        return None
-    for op in ops:  # The first may only make views.
-        footprints = [
-            each for user in users if tops[user] is op for each in footprints_of(op, user, users[user], history.calls)
-        ]
-        if footprints:
-            return _Scratch(history, ops) if coverage.overwrites(footprints) else None
-    return None
+    ops = history.accesses[0].ops_of_one_turn()
+    return _Scratch(history, ops) if ops and ops[-1].next and not history.is_measured else None
 
 
 def _needed(body: Block, candidates: list[_Scratch], levels: Levels) -> list[_Scratch]:
