@@ -102,7 +102,7 @@ _STREAMED = (
     Asynchronous(applies=_is_async, after=_dependencies),
     Wait(applies=lambda op: not _is_async(op), tokens=_dependencies),
 )
-_SETS_TARGET = Structured(lambda op: copy_or_fill(op, source=1, target=0, takes_any_layout=False))
+_SETS_TARGET = Structured(lambda op: copy_or_fill(op, source=1, target=0, is_on_device=True))
 """A dependency is a third operand and a token is a result, so an op with either has no structure."""
 _AFTER, _MAYBE_TOKEN = "dependencies*: !gpu.async.token", "token?: !gpu.async.token"
 

@@ -118,6 +118,14 @@ class Dependences:
         is_apart = (root in self._unaliased or self.is_private(root, at) or self.is_constant(root) for root in (a, b))
         return not any(is_apart)
 
+    def may_change_inside(self, op: Operation, root: Value) -> bool:
+        """Whether what runs in the op's regions may write the buffer, or free it."""
+        inner = (use for use in self.uses(op) if use.user is not op and self.may_alias(root, use.root, op))
+        return not self.is_understood(op) or any(
+            _may_free(use) or any(each.writes for each in footprints_of(op, use.user, [use.number], self.calls))
+            for use in inner
+        )
+
     def contact(self, op: Operation, root: Value) -> Contact:
         uses = self.uses(op)
         own = [use for use in uses if use.root is root]
@@ -145,8 +153,9 @@ def ops_after(op: Operation, end: Operation | None = None) -> Iterator[Operation
 
 
 def window_between(first: Operation, last: Operation) -> list[Operation] | None:
-    """None unless they are in one block, in this order, and near enough."""
-    ops = list(ops_after(first, last)) if first.block is last.block and first.order < last.order else None
+    """None unless they are in one block, in this order, and near enough. A jump stands for blocks that are not."""
+    is_straight = first.block is last.block and first.order < last.order and not last.successors
+    ops = list(ops_after(first, last)) if is_straight else None
     return ops if ops is not None and (ops[-1] if ops else first).next is last else None
 
 

@@ -9,6 +9,7 @@ Not tried: subscripts that are not linear, such as those of a gather.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -71,9 +72,9 @@ class Footprint:
         return window_of(self.value)
 
     @property
-    def turn(self) -> tuple[int, ...]:
-        """Sorts the uses in one op as they run within an iteration. An op reads before it writes."""
-        path, op = [int(not self.reads)], self.user
+    def turn(self) -> tuple[float, ...]:
+        """Sorts the uses in one op as they run within an iteration. An op reads, runs its regions, and then writes."""
+        path, op = [-math.inf if self.reads else math.inf], self.user
         while op is not self.top and op.parent:
             path.append(op.order)
             op = op.parent

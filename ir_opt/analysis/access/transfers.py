@@ -8,6 +8,7 @@ from ir_opt.analysis.access.coverage import dense_order, touches_each_once
 from ir_opt.analysis.access.footprints import Footprint, footprints_of, is_inside, structure_of
 from ir_opt.analysis.access.nests import nest_of
 from ir_opt.analysis.alias.calls import CallSummaries
+from ir_opt.analysis.lifetime.history import are_alike
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
@@ -24,6 +25,10 @@ class Transfer(NamedTuple):
     @property
     def is_fill(self) -> bool:
         return isinstance(self.source, Value)
+
+    @property
+    def is_on_device(self) -> bool:
+        return self.target.structure is not None and self.target.structure.is_on_device
 
     @property
     def is_copy(self) -> bool:
@@ -55,13 +60,20 @@ def transfer_of(op: Operation, calls: CallSummaries) -> Transfer | None:
             is_all = sum(map is not None for map in structure.maps) == 1
             return Transfer(target, structure.stores) if is_all else None
         inputs = [n for n, map in enumerate(structure.maps) if map and n != target.number]
-        return Transfer(target, footprints_of(op, op, inputs, calls)[0]) if len(inputs) == 1 else None
+        source = footprints_of(op, op, inputs, calls)[0]
+        is_plain = len(inputs) == 1 and (not structure.is_on_device or _are_of_one_kind(source, target))
+        return Transfer(target, source) if is_plain else None
     if (nest := nest_of(op, calls)) is None:
         return None
     if not nest.loads and _is_uniform(nest.stored, nest.store):
         return Transfer(nest.store, nest.stored)
     is_moved = [load.user for load in nest.loads] == [nest.stored.defining_op]
     return Transfer(nest.store, nest.loads[0]) if is_moved and nest.stored.block is nest.store.user.block else None
+
+
+def _are_of_one_kind(*sides: Footprint) -> bool:
+    a, b = (side.window.root.defining_op for side in sides)
+    return a is not None and b is not None and are_alike(a, b)
 
 
 def _is_uniform(stored: Value, target: Footprint) -> bool:

@@ -144,7 +144,7 @@ _SLICED = "offsets*: index, sizes*: index, strides*: index -> result: ranked"
 _CONVERTED = "attrs : type($source) to type($result)"
 _ASSUMED: dict[str, Codec] = {"alignment": _Alignment(IntegerAttr)}
 _ASSUMPTION = DeclaredFormat("$memref, $alignment attrs : type($memref)", _ASSUMED)
-_COPIES = Structured(lambda op: copy_or_fill(op, source=0, target=1, takes_any_layout=True))
+_COPIES = Structured(lambda op: copy_or_fill(op, source=0, target=1))
 _SAME = SameAllocation()
 _LOADS = Subscripts(lambda op: Element(op.operands[0], op.operands[1:]))
 _STORES = Subscripts(lambda op: Element(op.operands[1], op.operands[2:], stored=op.operands[0]))

@@ -49,12 +49,14 @@ def holds_plain_data(type: Type) -> TypeGuard[MemRefType]:
     return isinstance(type, MemRefType) and type.shape is not None and not type.element_type.may_refer_to_memory
 
 
-def copy_or_fill(op: Operation, source: int, target: int, takes_any_layout: bool) -> Structure | None:
+def copy_or_fill(op: Operation, source: int, target: int, is_on_device: bool = False) -> Structure | None:
     """Of an op with just these two operands. The source is a buffer like the target, or one element."""
     maps = _copy_or_fill_maps(op.prototype)
     if maps is None or maps[target] is None:
         return None
-    return Structure(maps, (target,), stores=op.operands[source], takes_any_layout=takes_any_layout)
+    return Structure(
+        maps, (target,), stores=op.operands[source], takes_any_layout=not is_on_device, is_on_device=is_on_device
+    )
 
 
 @per_prototype

@@ -31,6 +31,8 @@ class Structure(NamedTuple):
     """A generic op with these maps, and with the body that its generic print shows, does all that it does."""
     takes_any_layout: bool = True
     """An operand may be replaced by a strided view."""
+    is_on_device: bool = False
+    """A device's runtime does the work, on memory that other ops may not reach, though no type says so."""
 
 
 class Structured(NamedTuple):

@@ -128,6 +128,6 @@ def _erase_dead_flags(analyses: FunctionAnalyses) -> None:
     feeders = [value.defining_op for flag in dead for value in needs[flag]]
     for op, number in sorted({slot for flag in dead for slot in slots[flag]}, key=lambda slot: -slot[1]):
         remove_operand(op, number)
-    erase_unused([*feeders, *(user for flag in dead for user in flag.users)])
+    erase_unused([*feeders, *(value.defining_op for value in needs if value not in live and value not in slots)])
     for flag in dead:
         remove_receiver(flag)

@@ -140,7 +140,8 @@ class _Fold:
         if map is None or not map.is_permutation or wanted.element_type != given.element_type:
             return None
         order = sorted(range(len(given.shape)), key=lambda d: map.results[d].dimension or 0)
-        return order if tuple(given.shape[d] for d in order) == wanted.shape else None
+        is_all = read.window.is_whole and tuple(given.shape[d] for d in order) == wanted.shape
+        return order if is_all else None
 
     def _is_slower(self, read: Footprint, order: list[int]) -> bool:
         """The innermost loop went along the operand's last dimension, which is no longer the last in memory."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ir_opt.analysis.access.dependences import Dependences
-from ir_opt.analysis.access.footprints import Footprint, footprints_of
+from ir_opt.analysis.access.footprints import Footprint
 from ir_opt.analysis.access.nests import nest_of
 from ir_opt.analysis.access.windows import index_of
 from ir_opt.ir.cloning import IRMapping, clone_operation
@@ -24,7 +24,7 @@ class IntoLoads:
         self.nest, self.reader = nest, reader
         self.counters: dict[Footprint, dict[Value, tuple[int, dict[Value, int]]]] = {}
         """For each load, the nest's counters in terms of the reader's."""
-        self.is_possible = all(map(self._add_read, reader.reads)) and self._leaves_sources_alone(dependences)
+        self.is_possible = all(map(self._add_read, reader.reads))
 
     def _add_read(self, read: Footprint) -> bool:
         loops, mine, theirs = loops_in_terms_of(self.nest.store, read), _counters(self.nest.store), _counters(read)
@@ -35,16 +35,6 @@ class IntoLoads:
             return False
         self.counters[read] = {counter: _of(theirs, linear) for counter, linear in zip(mine, loops, strict=True)}
         return True
-
-    def _leaves_sources_alone(self, dependences: Dependences) -> bool:
-        op, sources = self.reader.op, {dependences.root(load.value) for load in self.nest.loads}
-        written = (
-            use.root
-            for use in dependences.uses(op)
-            if any(footprint.writes for footprint in footprints_of(op, use.user, [use.number], dependences.calls))
-        )
-        is_apart = not any(dependences.may_alias(source, root, op) for root in written for source in sources)
-        return is_apart and not any(dependences.contact(op, source).is_obscure for source in sources)
 
     def carry_out(self) -> Operation:
         """Returns the reader, which stays the same op."""

@@ -94,14 +94,7 @@ class IntoOp:
                     self._is_same_element(operand, self.own[write.number]) and coverage.touches_each_once(write)
                 ):
                     return False
-        # What its body writes may be an input that it has yet to read.
-        inner = (
-            each
-            for use in dependences.uses(op)
-            if use.user is not op
-            for each in footprints_of(op, use.user, [use.number], dependences.calls)
-        )
-        return dependences.is_understood(op) and not any(footprint.writes for footprint in inner)
+        return True
 
     def _is_same_element(self, a: Operand, b: Operand) -> bool:
         return element_pattern(a, self.loop_count) == element_pattern(b, self.loop_count) is not None

@@ -58,6 +58,8 @@ def production_of(op: Operation, dependences: Dependences, most_readers: int) ->
     root, maker = production.root, production.root.defining_op
     if not (maker and is_empty_allocation(maker) and coverage.touches_each_once(production.write)):
         return None
+    if production.write.pattern and production.write.pattern.element_count == 0:
+        return None
     own = [source for source in production.sources if source.window.root is root and source is not production.write]
     if own and not coverage.go_in_step(own, [production.write]):
         return None
@@ -67,7 +69,9 @@ def production_of(op: Operation, dependences: Dependences, most_readers: int) ->
         contact = dependences.contact(later, root)
         reads = [footprint for footprint in contact.footprints if footprint.reads]
         writes = [footprint for footprint in contact.footprints if footprint.writes]
-        if contact.is_obscure or not _can_take_over(production.write, reads, writes):
+        if contact.is_obscure or later.successors or _measures(later, root, dependences):
+            return None
+        if not _can_take_over(production.write, reads, writes):
             return None
         production.window.append(later)
         if reads:
@@ -82,9 +86,10 @@ def production_of(op: Operation, dependences: Dependences, most_readers: int) ->
 
 
 def _producer(op: Operation, calls: CallSummaries) -> Production | None:
-    if (structure := structure_of(op)) and len(structure.outputs) == 1:
+    if (structure := structure_of(op)) and len(structure.outputs) == 1 and not structure.is_on_device:
         footprints = footprints_of(op, op, [number for number, map in enumerate(structure.maps) if map], calls)
-        return Production(op, footprints[-1], [footprint for footprint in footprints if footprint.reads])
+        write = next(footprint for footprint in footprints if footprint.writes)
+        return Production(op, write, [footprint for footprint in footprints if footprint.reads])
     nest = nest_of(op, calls)
     return Production(op, nest.store, nest.loads) if nest and _is_scalar(nest.store) else None
 
@@ -96,6 +101,15 @@ def _can_take_over(write: Footprint, reads: list[Footprint], writes: list[Footpr
     return all(read.structure and read.user is read.top if write.structure else _is_scalar(read) for read in reads)
 
 
+def _measures(op: Operation, root: Value, dependences: Dependences) -> bool:
+    """It needs the buffer, though not its elements."""
+    for use in dependences.uses(op):
+        effects = effects_of(use.user) if use.root is root and use.user.results else None
+        if effects and effects.is_pure and not (effects.is_pure_view and len(use.user.results) == 1):
+            return True
+    return False
+
+
 def _is_scalar(access: Footprint) -> bool:
     return access.element is not None and not access.element.lanes
 
@@ -105,7 +119,11 @@ def _sources_last(production: Production, dependences: Dependences) -> bool:
     last = production.readers[-1].op
     del production.window[production.window.index(last) + 1 :]
     for root in dict.fromkeys(dependences.root(source.value) for source in production.sources):
-        for op in production.window[:-1] if not dependences.is_constant(root) else ():
+        if dependences.is_constant(root):
+            continue
+        if dependences.may_change_inside(last, root):
+            return False
+        for op in production.window[:-1]:
             contact = dependences.contact(op, root)
             if contact.may_change or (contact.is_free and not dependences.is_private(root, op)):
                 return False

@@ -99,6 +99,8 @@ class _Forwarder:
         self.context.remark(copy, f"this copy goes: {source.name or 'its source'} is read in its place")
         for op in frees:
             op.move_after(last)
+        for view in target.views_above(copy):
+            view.move_before(copy)
         erase_with_feeders(free.op)
         self._replace(target, source, copy)
         return True
@@ -241,7 +243,7 @@ class _Forwarder:
         maker, root = old.op, self.dependences.root(replacement)
         if copy is not maker:
             copy.erase()
-        erase_unused([view for view in old.views if not is_erased(view)])
+        erase_unused(view.defining_op for view in old.values[1:] if type(view) is Value)
         retarget(old.value, replacement)
         erase_with_feeders(maker)
         self.dependences.forget_roots(root)

@@ -71,7 +71,9 @@ def _ends_in_a_read(buffer: History) -> bool:
 
 
 def _partners(new: History, dying: list[History]) -> list[History]:
-    writes = new.accesses[0].footprints
+    op, writes = new.accesses[0].op, new.accesses[0].footprints
+    if any(write.structure and write.structure.is_on_device for write in writes) and not transfer_of(op, new.calls):
+        return []
     return [old for old in dying[:16] if old is not new and go_in_step(old.accesses[-2].footprints, writes)]
 
 

@@ -106,12 +106,15 @@ class _Template:
         source, target, filled = copy.source, copy.target.value, fill.target
         if isinstance(source, Value) or not copy.is_copy or source.window.root is not self.buffer.value:
             return False
+        if copy.is_on_device != fill.is_on_device:
+            return False
         if not isinstance(target.type, MemRefType) or not isinstance(filled.value.type, MemRefType):
             return False
         if not (_has_elements_of(source, fill) and target.type.memory_space == filled.value.type.memory_space):
             return False
         if not filled.structure:  # The loops of a nest have the sizes of its own buffer.
             is_root = filled.value is self.buffer.value and target.type.shape == filled.value.type.shape
+            is_root &= all(op is filled.user for op in filled.top.walk() if filled.value in op.operands)
             return is_root and (None not in (target.type.shape or ()) or source.value is filled.value)
         fits = target.type.shape == filled.value.type.shape or (
             not filled.user.regions and filled.structure.has_generic_form

@@ -157,7 +157,7 @@ class _Schedule:
 
     def run(self, order: Iterable[int]) -> list[Operation]:
         for number in range(len(self.graph.ops)):
-            if self.graph.changes[number] < 0 and not self.waiting[number]:
+            if self.graph.changes[number] < 0 and not self.graph.before[number]:
                 self._place(number)
         for goal in (*order, *range(len(self.graph.ops))):
             pending = [(goal, False)]
