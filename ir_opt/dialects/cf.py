@@ -9,6 +9,7 @@ from ir_opt.dialects.support.table import PURE, Dialect
 from ir_opt.ir.attributes import Attribute, ElementsAttr, IntegerArrayAttr, StringAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Branch, Selector
+from ir_opt.ir.interfaces.control import Asserts
 from ir_opt.ir.interfaces.evaluation import ManyWay, TwoWay
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
@@ -112,7 +113,7 @@ _SWITCH = Format("$flag : type($flag), [default: successor, n: successor, ...] a
 op = Dialect("cf").op
 
 # fmt: off
-op("assert", "condition: i1", "$condition, $msg attrs", PURE, properties={"msg": Text(StringAttr)})
+op("assert", "condition: i1", "$condition, $msg attrs", PURE, Asserts(), properties={"msg": Text(StringAttr)})
 op("br", "arguments*", "successor($arguments) attrs", PURE, Branch(["arguments"]),
    traits=Trait.TERMINATOR, successors=1)
 op("cond_br", "condition: i1, if_true*, if_false*",

@@ -80,6 +80,19 @@ def _through(source: Window, view: Value, is_whole_view: bool) -> Window:
     return unplaced._replace(offset=offset, strides=tuple(stride or 0 for stride in layout.strides))
 
 
+def is_injective(view: Value) -> bool:
+    """No two of its elements are the same."""
+    while not (window := window_of(view)).is_whole:
+        op = view.defining_op
+        box = slices.slice(op) if op and (slices := op.interface(Slices)) else None
+        effects = effects_of(op) if op else None
+        is_plain_slice = box is not None and all(isinstance(step, int) and step for step in box.steps)
+        if not effects or not effects.viewed or not (is_plain_slice or effects.is_whole_view):
+            return False
+        view = effects.viewed
+    return isinstance(window.root.type, MemRefType) and window.root.type.layout is None
+
+
 def dense_strides(shape: tuple[Size, ...]) -> tuple[Size, ...]:
     return tuple(product(shape[d + 1 :]) for d in range(len(shape)))
 

@@ -20,6 +20,10 @@ class Branch(NamedTuple):
     """For each successor, the operands that become its arguments."""
 
 
+class Asserts:
+    """An op that ends the program if its condition is false, and otherwise does nothing."""
+
+
 class Repetition(Enum):
     ONE_REGION = auto()
     """Exactly one region runs, once. An empty region does nothing."""

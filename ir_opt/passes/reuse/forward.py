@@ -9,13 +9,12 @@ from ir_opt.analysis.access.dependences import Dependences, window_between
 from ir_opt.analysis.access.footprints import Footprint
 from ir_opt.analysis.access.polynomials import Size, is_never_positive
 from ir_opt.analysis.access.transfers import transfer_of
-from ir_opt.analysis.access.windows import shape_of, window_of
+from ir_opt.analysis.access.windows import is_injective, shape_of
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.history import History, are_alike, is_empty_allocation
 from ir_opt.analysis.peak.levels import Levels
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Allocation, CurrentDevice, MayShareSource
-from ir_opt.ir.interfaces.structure import Slices
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
@@ -154,7 +153,7 @@ class _Forwarder:
         window = window_between(start, copy)
         if window is None or root is source.value or not self._has_same_sizes(source.value, target.value):
             return False
-        if not self._suits(source, target.value, [copy, free.op]) or not _is_injective(target.value):
+        if not self._suits(source, target.value, [copy, free.op]) or not is_injective(target.value):
             return False
         fills = self._prepare_only(target, [start, *window])
         hoisted = self._hoisted(
@@ -247,16 +246,3 @@ class _Forwarder:
         retarget(old.value, replacement)
         erase_with_feeders(maker)
         self.dependences.forget_roots(root)
-
-
-def _is_injective(view: Value) -> bool:
-    """A view whose elements overlap could not hold all of the source at once."""
-    while not (window := window_of(view)).is_whole:
-        op = view.defining_op
-        box = slices.slice(op) if op and (slices := op.interface(Slices)) else None
-        effects = effects_of(op) if op else None
-        is_plain_slice = box is not None and all(isinstance(step, int) and step for step in box.steps)
-        if not effects or not effects.viewed or not (is_plain_slice or effects.is_whole_view):
-            return False
-        view = effects.viewed
-    return isinstance(window.root.type, MemRefType) and window.root.type.layout is None
