@@ -77,6 +77,7 @@ def test_summary_of_what_a_callee_does_unseen():
           call @inner(%m, %box) : (!b, memref<!b>) -> ()
           return }""",
         """keeps %m
+        writes %box, %m
         reaches outside
         has barrier
         may switch device""",

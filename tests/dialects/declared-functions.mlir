@@ -10,18 +10,19 @@ func.func private @release(!buffer)
 // MEMORY-LABEL: @read_through_a_declared_view
 // MEMORY:       call @window(%a)
 // MEMORY-NEXT:  linalg.fill ins(%y : f32) outs(%a
-// MEMORY-NEXT:  memref.load
+// MEMORY-NEXT:  call @read
 // MEMORY-NEXT:  memref.dealloc %a
-func.func @read_through_a_declared_view(%x: f32, %y: f32, %i: index) -> f32 {
+func.func @read_through_a_declared_view(%x: f32, %y: f32, %i: index) {
   %a = memref.alloc() : !buffer
   linalg.fill ins(%x : f32) outs(%a : !buffer)
   %v = call @window(%a) : (!buffer) -> !buffer
   linalg.fill ins(%y : f32) outs(%a : !buffer)
-  %r = memref.load %v[%i] : !buffer
+  call @read(%v) : (!buffer) -> ()
   call @use(%i) : (index) -> ()
   memref.dealloc %a : !buffer
-  return %r : f32
+  return
 }
+func.func private @read(!buffer)
 func.func private @use(index)
 
 // A call may do anything besides, so it never moves.

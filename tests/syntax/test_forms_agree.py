@@ -45,7 +45,7 @@ def programs(mlir_opt):
     return {name: (custom, generic) for name, custom, generic in forms if custom.strip()}
 
 
-@pytest.mark.filterwarnings("ignore:.*works on tensors")
+@pytest.mark.filterwarnings("ignore:.*works on tensors", "ignore:.*frees nothing")
 @pytest.mark.parametrize("pipeline", PIPELINES)
 def test_passes_give_one_result_for_both_forms(pipeline, programs, mlir_opt):
     def optimized(text):
