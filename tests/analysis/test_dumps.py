@@ -84,6 +84,27 @@ def test_summary_of_what_a_callee_does_unseen():
     )
 
 
+def test_summary_of_clones_comparisons_and_switches_in_a_callee():
+    assert_dump(
+        "summary",
+        """func.func @inner(%cloned: !b, %compared: !b, %known: index, %device: i32) -> i1 {
+          %copy = bufferization.clone %cloned : !b to !b
+          %address = memref.extract_aligned_pointer_as_index %compared : !b -> index
+          %is_known = arith.cmpi eq, %address, %known : index
+          gpu.set_default_device %device
+          return %is_known : i1 }
+        func.func @f(%a: !b, %known: index, %device: i32) {
+          %b = memref.alloc() : !b
+          %first = call @inner(%a, %b, %known, %device) : (!b, !b, index, i32) -> i1
+          %second = call @inner(%b, %a, %known, %device) : (!b, !b, index, i32) -> i1
+          return }""",
+        """compares %a
+        shares %a
+        holds by unknown
+        switches device""",
+    )
+
+
 def test_histories():
     assert_dump(
         "histories",

@@ -104,7 +104,7 @@ class CallSummaries:
 
     def _shared_by(self, op: Operation) -> list[Value]:
         if (call := op.interface(Call)) and (callee := self.of(op)) and callee[1].shares:
-            return select(call.arguments, op)
+            return [value for value in select(call.arguments, op) if value.type.may_refer_to_memory]
         return op.operands[:1] if op.implements(MayShareSource) else []
 
 
