@@ -108,3 +108,37 @@ func.func @token_joins_group_in_a_callee() {
   memref.dealloc %a : !buffer
   return
 }
+
+func.func @select_device(%device: i32) {
+  gpu.set_default_device %device
+  return
+}
+
+// A host buffer belongs to no device.
+// CHECK-LABEL: @only_the_device_free_waits
+// CHECK:       memref.dealloc %b
+// CHECK-NEXT:  call @select_device
+// CHECK-NEXT:  gpu.dealloc %a
+func.func @only_the_device_free_waits(%a: !buffer, %device: i32, %x: f32, %i: index) {
+  %b = memref.alloc() : !buffer
+  memref.store %x, %b[%i] : !buffer
+  call @select_device(%device) : (i32) -> ()
+  gpu.dealloc %a : !buffer
+  memref.dealloc %b : !buffer
+  return
+}
+
+// The second allocation is for another device, so it cannot take the first's place.
+// CHECK-LABEL: @not_shared_across_devices
+// CHECK:       gpu.set_default_device
+// CHECK-NEXT:  gpu.alloc
+func.func @not_shared_across_devices(%host: !buffer, %second: i32) {
+  %a = gpu.alloc () : !buffer
+  gpu.memcpy %host, %a : !buffer, !buffer
+  gpu.dealloc %a : !buffer
+  gpu.set_default_device %second
+  %b = gpu.alloc () : !buffer
+  gpu.memcpy %host, %b : !buffer, !buffer
+  gpu.dealloc %b : !buffer
+  return
+}
