@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ir_opt.ir.attributes import StridedLayoutAttr
 from ir_opt.ir.types import Dimension, MemRefType
+from ir_opt.ir.values import Value
 
 
 def layout_of(type: MemRefType) -> list[Dimension] | None:
@@ -19,6 +20,10 @@ def layout_of(type: MemRefType) -> list[Dimension] | None:
     for size in reversed(type.shape):
         strides.append(product([strides[-1], size]))
     return [0, *reversed(strides[:-1])]
+
+
+def static_shape(buffer: Value) -> Sequence[Dimension]:
+    return (buffer.type.shape if isinstance(buffer.type, MemRefType) else None) or ()
 
 
 def product(factors: Sequence[Dimension]) -> Dimension:

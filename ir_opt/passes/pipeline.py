@@ -11,12 +11,14 @@ from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.source import Position, Source
 from ir_opt.passes.base import Pass
 from ir_opt.passes.registry import find_pass, suggestion
+from ir_opt.units import UNIT, parse_size
 
 ANY_OP = "any"
 
 _QUOTED = r""" "[^"]*" | '[^']*' | \{[^{}]*\} """
 _ELEMENT = rf"""(?x) \s* (?P<name>[\w.$-]+) \s* (?: (?P<nests>\() | \{{ (?P<options>(?:{_QUOTED}|[^{{}}"'])*+) \}} )?"""
-_OPTION = rf"""(?x) (?P<key>[^\s=]*) (?: = (?: (?P<quoted>{_QUOTED})(?!\S) | (?P<bare>\S*) ) )? \s*"""
+_SIZE = rf"[\d.]+ \s+ {UNIT} (?!\S)"
+_OPTION = rf"""(?x) (?P<key>[^\s=]*) (?: = (?: (?P<quoted>{_QUOTED})(?!\S) | (?P<bare>{_SIZE}|\S*) ) )? \s*"""
 
 
 class Step(NamedTuple):
@@ -96,6 +98,7 @@ _KINDS: dict[str, tuple[Callable[[str], object], str]] = {
     "bool": (parse_bool, "true or false"),
     "int": (_parse_int, "an integer"),
     "str": (str, "text"),
+    "Bytes": (parse_size, "a size such as 4MiB, 4MB, 512k or 65536"),
 }
 
 

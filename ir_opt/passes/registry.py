@@ -29,6 +29,7 @@ PASSES: dict[str, str | type[Pass]] = {
     "reorder-ops": "schedule.reorder:ReorderOps",
     "share-buffers": "reuse.share:ShareBuffers",
     "minimize-peak-memory": "minimize_peak_memory:MinimizePeakMemory",
+    "fit-memory": "fit.budget:FitMemory",
     "buffer-hoisting": "placement.hoist:BufferHoisting",
     "buffer-loop-hoisting": "placement.hoist:BufferLoopHoisting",
     "promote-buffers-to-stack": "placement.promote:PromoteBuffersToStack",

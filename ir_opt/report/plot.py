@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ir_opt.report.comparison import Comparison, Side
-from ir_opt.report.wording import LARGEST_NEED, bound_text, shortened, title, unit_for
+from ir_opt.report.wording import LARGEST_NEED, bound_text, shortened, title
+from ir_opt.units import unit_for
 
 _MOST_PANELS = 6
 _MOST_POINTS = 4000

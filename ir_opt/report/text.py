@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from ir_opt.analysis.peak.ledger import Kind
 from ir_opt.analysis.peak.profile import Buffer, Frame, Place, SpaceProfile
 from ir_opt.report.comparison import Comparison, Side
-from ir_opt.report.wording import LARGEST_NEED, bound_text, plain, shortened, size_text, title
+from ir_opt.report.wording import LARGEST_NEED, bound_text, plain, shortened, title
+from ir_opt.units import size_text
 
 _MOST_ROWS = 8
 _MOST_FRAMES = 2

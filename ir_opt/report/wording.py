@@ -1,25 +1,11 @@
-"""How sizes and names are written, alike in the text and in the picture."""
+"""How peaks and names are written, alike in the text and in the picture."""
 
 from __future__ import annotations
 
 from ir_opt.analysis.peak.profile import SpaceProfile
+from ir_opt.units import size_text
 
 LARGEST_NEED = "largest op's need"
-_UNITS = "B KiB MiB GiB TiB PiB EiB".split()
-
-
-def unit_for(size: int) -> tuple[str, int]:
-    """Its name, and its size in bytes."""
-    power = min(max(size.bit_length() - 1, 0) // 10, len(_UNITS) - 1)
-    return _UNITS[power], 1024**power
-
-
-def size_text(size: int | None) -> str:
-    if size is None:
-        return "unknown"
-    unit, scale = unit_for(size)
-    hundredths = (200 * size + scale) // (2 * scale)
-    return f"{size} B" if scale == 1 else f"{hundredths // 100}.{hundredths % 100:02} {unit}"
 
 
 def bound_text(size: int, profile: SpaceProfile) -> str:

@@ -124,6 +124,13 @@ class Maker:
 
     # Control
 
+    def counted_loop(self, lower: Value, upper: Value, step: Value) -> Block:
+        """Returns its body, which has its terminator."""
+        body = self.op("scf.for", [lower, upper, step], regions=1).regions[0].blocks.append(INDEX)
+        body.arguments[0].name = "%slice"
+        self.inside(body).op("scf.yield")
+        return body
+
     def only_if(self, condition: Value | bool) -> Maker:
         """For ops that must run only under a condition, which is not known to be false."""
         if isinstance(condition, bool):

@@ -191,11 +191,11 @@ op("cast", "source: memref -> result: memref", f"$source {_CONVERTED}", WHOLE_VI
    evaluation.SAME_SHAPE, views.SAME_SIZE, check=checks.cast)
 op("collapse_shape", "source: ranked -> result: ranked",
    "$source $reassociation attrs : type($source) into type($result)", WHOLE_VIEW, _SAME, evaluation.COLLAPSED,
-   views.COLLAPSED_TYPE, views.COLLAPSED_SIZE, properties=_GROUPED, check=checks.collapse)
+   views.MERGES, views.COLLAPSED_TYPE, views.COLLAPSED_SIZE, properties=_GROUPED, check=checks.collapse)
 op("expand_shape", "source: ranked, output_shape*: index -> result: ranked",
    "$source $reassociation output_shape mixed($output_shape, $static_output_shape) attrs "
    ": type($source) into type($result)", WHOLE_VIEW, _SAME, evaluation.listed_in("output_shape"),
-   views.EXPANDED_TYPE, views.EXPANDED_SIZE,
+   views.SPLITS, views.EXPANDED_TYPE, views.EXPANDED_SIZE,
    properties={"static_output_shape": Codec(IntegerArrayAttr), **_GROUPED}, check=checks.expansion)
 op("subview", f"source: ranked, {_SLICED}",
    "$source~mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) mixed($strides, $static_strides) "
@@ -203,8 +203,8 @@ op("subview", f"source: ranked, {_SLICED}",
    Effects(views="source", whole_view=_is_whole_subview), _SAME, evaluation.listed_in("sizes"),
    views.SLICES, views.SLICED_TYPE, views.SLICED_SIZE, properties=_SLICE, check=checks.subview)
 op("transpose", "source: ranked -> result: ranked", f"$source $permutation {_CONVERTED}", WHOLE_VIEW, _SAME,
-   views.TRANSPOSED_TYPE, views.TRANSPOSED_SIZE, properties={"permutation": _Permutation(AffineMapAttr)},
-   check=checks.transposition)
+   views.PERMUTES, views.TRANSPOSED_TYPE, views.TRANSPOSED_SIZE,
+   properties={"permutation": _Permutation(AffineMapAttr)}, check=checks.transposition)
 # The older form, with no result, comes first: it fits only where the text names none.
 op("assume_alignment", "memref: memref -> result?: memref",
    (_ASSUMPTION, Format(_ASSUMPTION.usage, _read_assumption_with_result, _ASSUMPTION.write)), WHOLE_VIEW, _SAME,

@@ -10,7 +10,7 @@ from ir_opt.dialects.memref.checks import static_entries
 from ir_opt.dialects.support.structure import per_prototype
 from ir_opt.ir.affine import AffineMapAttr
 from ir_opt.ir.attributes import ArrayAttr, IntegerAttr, StridedLayoutAttr
-from ir_opt.ir.interfaces.structure import Retypes, Sized, Slice, Slices
+from ir_opt.ir.interfaces.structure import Permutes, Regroups, Retypes, Sized, Slice, Slices
 from ir_opt.ir.layouts import layout_of, product
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
@@ -64,6 +64,9 @@ def _slice(op: Operation) -> Slice | None:
 
 
 SLICES = Slices(_slice)
+MERGES = Regroups(lambda op: _groups(op.prototype) if _is_readable(op) else None, splits=False)
+SPLITS = MERGES._replace(splits=True)
+PERMUTES = Permutes(lambda op: _permutation(op.prototype) if _is_readable(op) else None)
 
 
 # Types
@@ -119,7 +122,7 @@ def _transposed(op: Prototype, layout: Layout) -> Layout:
 
 def _retypes(result_layout: Callable[[Prototype, Layout], Layout | None], keeps_identity: bool = False) -> Retypes:
     def result_type(op: Operation, source: MemRefType) -> MemRefType | None:
-        if not _is_readable(op) or (layout := layout_of(source)) is None:
+        if op.is_opaque or (layout := layout_of(source)) is None:
             return None
         shape = _shape(op.prototype.result_types[0])
         # To MLIR, `strided<[1]>` is the identity too.

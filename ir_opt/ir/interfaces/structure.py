@@ -63,6 +63,21 @@ class Slices(NamedTuple):
     slice: Callable[[Operation], Slice | None]
 
 
+class Regroups(NamedTuple):
+    """A view that merges runs of operand 0's dimensions, or splits each of them into a run."""
+
+    groups: Callable[[Operation], Sequence[Sequence[int]] | None]
+    """For each dimension of the side with fewer, those of the other."""
+    splits: bool
+
+
+class Permutes(NamedTuple):
+    """A view with the dimensions of operand 0 in another order."""
+
+    order: Callable[[Operation], Sequence[int] | None]
+    """For each of its dimensions, that of the source."""
+
+
 class Retypes(NamedTuple):
     """A view that still works if operand 0 gets another layout."""
 

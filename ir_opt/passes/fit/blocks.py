@@ -1,0 +1,141 @@
+"""Brings the blocks of a module down to their targets. A block in a loop or a callee gets what is left around it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.peak.levels import Levels
+from ir_opt.ir.blocks import Block
+from ir_opt.ir.interfaces import Call, RegionFlow
+from ir_opt.ir.operation import Operation
+from ir_opt.passes.base import PassContext
+from ir_opt.passes.fit.plans import Loop, Planner, Search
+from ir_opt.passes.fit.reading import BlockReading
+from ir_opt.passes.fit.recompute import Recomputation, Remade
+from ir_opt.passes.fit.tasks import Task, levels, lives
+from ir_opt.passes.fit.writing import BlockWriter
+from ir_opt.units import size_text
+
+_MOST_ROUNDS = 6
+
+
+class _Version(NamedTuple):
+    """Of a block, with some values made again."""
+
+    planner: Planner
+    remade: Sequence[Remade]
+    spare_work: int
+
+
+class _Block:
+    def __init__(self, block: Block, analyses: FunctionAnalyses, fitter: Fitter) -> None:
+        self._fitter, self._analyses, self._levels = fitter, analyses, Levels(analyses.function)
+        self._reading = BlockReading(block, analyses.dependences, self._levels, lambda op: fitter.lowest(op, analyses))
+        self.program = program = self._reading.program
+        self._plain = _Version(Planner(program, fitter.search), (), program.work * fitter.extra_percent // 100)
+
+    @cached_property
+    def _best(self) -> tuple[int, _Version]:
+        return min(self._versions(0), key=lambda entry: entry[0])
+
+    @property
+    def lowest(self) -> int:
+        return self._best[0]
+
+    def _versions(self, target: int) -> Iterator[tuple[int, _Version]]:
+        """Each with the lowest that it reaches, and each with more values made again than the last."""
+        version = self._plain
+        for _ in range(_MOST_ROUNDS):
+            planner, remade, spare_work = version
+            yield (lowest := planner.lowest(spare_work)), version
+            recomputation = Recomputation(planner.program, planner.bottleneck(lowest))
+            program = recomputation.run(lowest - target, spare_work * 3 // 4)
+            if not recomputation.remade:
+                return
+            spare_work -= program.work - planner.program.work
+            version = _Version(Planner(program, self._fitter.search), [*remade, *recomputation.remade], spare_work)
+
+    def fit(self, target: int) -> None:
+        version = self._plain
+        if not version.planner.cost_for(target, version.spare_work):
+            enough = (version for lowest, version in self._versions(target) if lowest <= target)
+            version = next(enough, self._best[1]) if target >= self.lowest else self._best[1]
+            if not version.planner.cost_for(target, version.spare_work):
+                target, version = self._best
+        program, steps = version.planner.program, version.planner.plan(target)
+        if self.program.peak > target:
+            _explain(version.remade, steps, self.program.work, self._fitter.context)
+            self._fitter.plans.append(lambda: BlockWriter(self._reading, self._levels).write(program, steps, target))
+        around = levels(steps, lives(steps, program.sizes, program.sizes), program.sizes)
+        for step, (level, _) in zip(steps, around, strict=True):
+            if isinstance(step, Task) and step.may_hold_more:
+                self._fitter.limit(step.op, self._analyses, target - level)
+
+
+class Fitter:
+    """Give each function's `limit`, and then `carry_out` all at once. Until then the IR must not change."""
+
+    def __init__(self, context: PassContext, extra_percent: int) -> None:
+        self.context, self.extra_percent, self.search = context, extra_percent, Search()
+        self.plans: list[Callable[[], None]] = []
+        self._blocks: dict[Operation, list[tuple[int, _Block]]] = {}
+        """Of an op's regions, each with the level at its start. An op comes after all that it runs."""
+        self._entered: set[Operation] = set()
+        self._limits: dict[Operation, int] = {}
+
+    def lowest(self, op: Operation, analyses: FunctionAnalyses) -> int:
+        """The least that an op can be made to hold inside."""
+        return max(
+            (start + block.lowest for start, block in self._blocks.get(self._enter(op, analyses), ())), default=0
+        )
+
+    def limit(self, op: Operation, analyses: FunctionAnalyses, target: int) -> None:
+        holder = self._enter(op, analyses)
+        self._limits[holder] = min(target, self._limits.get(holder, target))
+
+    def _enter(self, op: Operation, analyses: FunctionAnalyses) -> Operation:
+        """Returns the op whose regions run: itself, or its callee."""
+        if op.implements(Call) and (callee := analyses.calls.callee(op)):
+            op, analyses = callee, self.context.analyses_like(analyses)(callee)
+        if op not in self._entered and (op is analyses.function or op.implements(RegionFlow)):
+            self._entered.add(op)
+            found = []
+            for region in op.regions:
+                level = 0
+                for block in analyses.order.blocks(region):
+                    found.append((level, reading := _Block(block, analyses, self)))
+                    level += reading.program.between[-1]
+            self._blocks[op] = found
+        return op
+
+    def carry_out(self) -> None:
+        for op, blocks in reversed(self._blocks.items()):
+            for start, block in blocks if op in self._limits else ():
+                block.fit(self._limits[op] - start)
+        for plan in self.plans:
+            plan()
+
+
+def _explain(remade: Sequence[Remade], steps: Sequence[Task | Loop], work: int, context: PassContext) -> None:
+    def share(extra: int) -> str:
+        return f"{extra / work:.2%} more arithmetic" if extra else "no more arithmetic"
+
+    for each in remade:
+        name = (each.buffer.root and each.buffer.root.name) or "this result"
+        message = f"{name} is made again after the peak, which saves {size_text(each.saved)} for {share(each.work)}"
+        context.remark(each.chain[-1].op, message)
+        context.statistics["values recomputed"] += 1
+    for loop in (step for step in steps if isinstance(step, Loop)):
+        group = loop.group
+        saved = max(group.program.heights[group.first : group.last + 1]) - loop.whole - loop.body.peak
+        extra = (loop.slices - 1) * group.work_at_each_cut()
+        context.remark(
+            group.tasks[-1].op,
+            f"this op and {len(group.tasks) - 1} before it run in {loop.slices} slices of {loop.thickness}, "
+            f"which saves {size_text(max(saved, 0))} for {share(extra)}",
+        )
+        context.statistics["loops made"] += 1
+        _explain((), loop.steps, work, context)

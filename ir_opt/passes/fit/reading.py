@@ -1,0 +1,236 @@
+"""Reads a block as tasks. Every op is one, but for constants, views, and the allocations and frees that may move."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+from ir_opt.analysis.access import coverage
+from ir_opt.analysis.access.axes import axis_of
+from ir_opt.analysis.access.dependences import Dependences
+from ir_opt.analysis.access.footprints import Footprint, footprints_of, is_inside, loop_sizes, structure_of
+from ir_opt.analysis.access.polynomials import Size, estimate
+from ir_opt.analysis.access.windows import is_injective, shape_of
+from ir_opt.analysis.lifetime.frees import freed_by, is_plain_free
+from ir_opt.analysis.lifetime.history import is_empty_allocation
+from ir_opt.analysis.peak.levels import Levels
+from ir_opt.ir.affine import AffineMapAttr
+from ir_opt.ir.blocks import Block
+from ir_opt.ir.definitions import Trait
+from ir_opt.ir.effects import effects_of
+from ir_opt.ir.interfaces import Allocation, Call
+from ir_opt.ir.interfaces.control import Asserts
+from ir_opt.ir.interfaces.scalars import Subscripts
+from ir_opt.ir.interfaces.structure import Structure, Structured
+from ir_opt.ir.layouts import static_shape
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.prototype import SEGMENTS
+from ir_opt.ir.types import MemRefType
+from ir_opt.ir.values import Value
+from ir_opt.passes.fit.tasks import CHECKED, SHARED, Access, Buffer, Cut, Program, Task
+
+
+class BlockReading:
+    def __init__(
+        self, block: Block, dependences: Dependences, levels: Levels, held_inside: Callable[[Operation], int]
+    ) -> None:
+        self.block, self._dependences, self._levels, self._held_inside = block, dependences, levels, held_inside
+        self.floating: dict[Operation, None] = {}
+        """The allocations and views, which stand wherever they are first needed."""
+        self.frees: list[Operation] = []
+        """Of the movable buffers."""
+        self._sizes: dict[Buffer, int] = {}
+        self._current: dict[Value, Buffer] = {}
+        self._written: set[Buffer] = set()
+        self._needs: dict[Value, list[Buffer]] = {}
+        """For a value, the results of tasks that it is made from."""
+        tasks = [task for op in block if (task := self._read(op))]
+        for buffer in self._current.values():  # Some other block frees it, or none does.
+            buffer.is_movable = False
+        self.program = Program(tasks, self._sizes)
+
+    def _read(self, op: Operation) -> Task | None:
+        if op.has_trait(Trait.CONSTANT) or op.has_trait(Trait.LEADS_BLOCK):
+            return None
+        if op.next and (self._is_view(op) or self._add_allocation(op)):
+            self.floating[op] = None
+            self._needs[op.result] = list(dict.fromkeys(self._needed_by(op)))
+            return None
+        if is_plain_free(op) and (buffer := self._buffer(freed_by(op)[0])).is_movable and buffer.root:
+            del self._current[buffer.root]
+            self.frees.append(op)
+            return None
+        structure = structure_of(op)
+        is_tame = structure and structure.takes_any_layout and self._only_computes(op)
+        return self._structured(op, structure) if structure and is_tame else self._opaque(op)
+
+    def _is_view(self, op: Operation) -> bool:
+        effects = effects_of(op) if len(op.results) == 1 and not op.is_opaque else None
+        if not (effects and effects.is_pure_view and effects.viewed is op.operands[0]):
+            return False
+        return not any(value.type.may_refer_to_memory for value in op.operands[1:])
+
+    def _add_allocation(self, op: Operation) -> bool:
+        allocation, histories = op.interface(Allocation), self._dependences.histories
+        if not (allocation and allocation.free and is_empty_allocation(op) and histories.fences.is_unfenced(op)):
+            return False
+        root, type = op.result, op.result.type
+        if op.is_opaque or not isinstance(type, MemRefType) or type.layout or type.element_count == 0:
+            return False
+        if not self._dependences.is_private(root, op):
+            return False
+        size = self._levels.estimated_bytes(root)
+        padding = size - estimate(self._levels.bytes_in(type, shape_of(root), root))
+        marks = frozenset((name, mark) for name, mark in op.attributes.items() if name != SEGMENTS)
+        extent = (type.shape, *op.operands) if op.operands or not type.shape else type.element_count
+        self._renew(Buffer(root, static_shape(root), padding, (op.name, marks, type.element_type, extent)), size)
+        return True
+
+    def _renew(self, model: Buffer, size: int) -> Buffer:
+        assert model.root
+        buffer = self._current[model.root] = Buffer(model.root, model.shape, model.padding, model.kind, True)
+        self._sizes[buffer] = size
+        return buffer
+
+    def _buffer(self, value: Value) -> Buffer:
+        root = self._dependences.root(value)
+        if root not in self._current:
+            self._current[root] = Buffer(root, static_shape(root))
+        return self._current[root]
+
+    def _access(self, op: Operation, value: Value, writes: bool) -> Access:
+        root = self._dependences.root(value)
+        is_shared = not (self._dependences.is_private(root, op) or self._dependences.is_constant(root))
+        return Access(self._buffer(value), writes, value, is_shared=is_shared)
+
+    def _needed_by(self, op: Operation) -> Iterator[Buffer]:
+        operands = (value for inner in op.walk() for value in inner.operands) if op.regions else op.operands
+        return chain.from_iterable(self._needs.get(value, ()) for value in operands)
+
+    def _orderings(self, op: Operation) -> list[Access]:
+        return [Access(buffer, False) for buffer in dict.fromkeys(self._needed_by(op))]
+
+    # Ops that stay as they are
+
+    def _opaque(self, op: Operation) -> Task:
+        element = subscripts.element(op) if (subscripts := op.interface(Subscripts)) else None
+        writes = element is None or element.stored is not None
+        values = dict.fromkeys(use.user.operands[use.number] for use in self._dependences.uses(op))
+        accesses = [*(self._access(op, value, writes) for value in values), *self._orderings(op)]
+        for access in accesses:
+            access.buffer.is_movable = False
+        if not self._dependences.is_understood(op):
+            accesses.append(Access(SHARED, True))
+        if op.results:
+            accesses.append(Access(results := Buffer(), True))
+            self._needs |= dict.fromkeys(op.results, [results])  # noqa: RUF024 - it is never changed
+        has_effects = not is_plain_free(op)
+        task = Task(op, [*accesses, *[Access(CHECKED, False)] * has_effects], has_effects=has_effects)
+        change = self._levels.change_at(op)
+        task.inside = task.change = estimate(change.allocated)
+        task.change -= 0 if op.implements(Call) else estimate(change.freed)
+        if change.may_hold_more:
+            task.may_hold_more, task.inside = True, self._held_inside(op)
+            task.change += sum(self._levels.estimated_bytes(r) for r in op.results if isinstance(r.type, MemRefType))
+        return task
+
+    # Structured ops
+
+    def _only_computes(self, op: Operation) -> bool:
+        """Its body may also load from a buffer outside it, and assert."""
+        for inner in op.walk() if op.regions else ():
+            if inner is op or inner.has_trait(Trait.TERMINATOR) or inner.implements(Asserts):
+                continue
+            element = subscripts.element(inner) if (subscripts := inner.interface(Subscripts)) else None
+            is_load = element is not None and element.stored is None and not is_inside(element.buffer, op)
+            if inner.implements(Structured) or not (
+                is_load or (inner.results and (effects := effects_of(inner)) and effects.is_pure)
+            ):
+                return False
+        return True
+
+    def _structured(self, op: Operation, structure: Structure) -> Task:
+        sizes = loop_sizes(op, structure)
+        loops = {loop: size for loop, size in enumerate(sizes) if isinstance(size, int) and size > 1}
+        numbers = [number for number, map in enumerate(structure.maps) if map]
+        footprints = dict(zip(numbers, footprints_of(op, op, numbers, self._dependences.calls), strict=True))
+        captured = [use.user.operands[use.number] for use in self._dependences.uses(op) if use.user is not op]
+        reads = [self._operand(op, n, structure, sizes, loops) for n in numbers if n not in structure.outputs]
+        reads += [self._access(op, value, False) for value in dict.fromkeys(captured)]
+        writes, takeovers = list[Access](), []
+        for number in structure.outputs:
+            write, old = footprints[number], self._buffer(op.operands[number])
+            in_step = _in_step_with(write, reads, footprints) if len(structure.outputs) == 1 else []
+            is_entangled = any(each.buffer is old for each in (*reads, *writes)) and old not in in_step
+            if is_entangled or not is_injective(write.value):
+                loops.clear()
+            elif old.is_movable and old in self._written and coverage.overwrites([write]):
+                self._renew(old, self._sizes[old])
+            writes.append(self._operand(op, number, structure, sizes, loops))
+            new = writes[-1].buffer
+            self._written.add(new)
+            if new.kind and structure.stores is None:
+                takeovers += [(new, each) for each in (old, *in_step) if each in in_step and each.kind == new.kind]
+        accesses = [*reads, *writes, *self._orderings(op)]
+        body = [inner for inner in op.walk() if inner is not op]
+        if (asserts := any(inner.implements(Asserts) for inner in body)) or captured:
+            accesses.append(Access(CHECKED, asserts))
+        steps = math.prod(estimate(size or 0) for size in sizes)
+        each_step = (
+            sum(bool(inner.results and inner.operands) for inner in body) if body else 1 + bool(structure.reductions)
+        )
+        work = 0 if structure.stores else steps * each_step
+        return Task(op, accesses, loops, work, takeovers, is_structured=True)
+
+    def _operand(
+        self, op: Operation, number: int, structure: Structure, sizes: list[Size | None], loops: dict[int, int]
+    ) -> Access:
+        """Takes the loops that it cannot be cut along out of `loops`."""
+        value, map, writes = op.operands[number], structure.maps[number], number in structure.outputs
+        access, cuts = self._access(op, value, writes), dict[int, Cut]()
+        assert map and access.buffer.root
+        found, spoiled = _cuts_of(map, sizes, writes)
+        for loop in spoiled:
+            loops.pop(loop, None)
+        for loop, cut in found.items():
+            axis = axis_of(value, cut.dimension, access.buffer.root) if loop in loops else None
+            is_usable = axis is not None and (axis.grain == 1 or (cut.step, cut.overhang) == (1, 0))
+            cuts[loop] = cut._replace(axis=axis) if is_usable else cut
+        return access._replace(number=number, cuts=cuts)
+
+
+def _in_step_with(write: Footprint, reads: list[Access], footprints: dict[int, Footprint]) -> list[Buffer]:
+    """The buffers of which each element is read only by the step that writes that element."""
+    found = []
+    for buffer in dict.fromkeys(
+        read.buffer for read in reads if read.buffer.kind or read.buffer.root is write.window.root
+    ):
+        numbers = [read.number for read in reads if read.buffer is buffer]
+        known = [footprints[number] for number in numbers if number is not None]
+        if len(known) == len(numbers) and coverage.go_in_step(known, [write]):
+            found.append(buffer)
+    return found
+
+
+def _cuts_of(map: AffineMapAttr, sizes: list[Size | None], is_output: bool) -> tuple[dict[int, Cut], set[int]]:
+    """For one operand: how loops cut it, and which loops cannot."""
+    cuts, spoiled, mentioned = {}, set[int](), set[int]()
+    for dimension, expression in enumerate(map.results):
+        if (linear := expression.linear) is None or linear[0] < 0 or min(linear[1].values(), default=1) < 1:
+            return {}, set(range(len(sizes)))
+        steps = {int(name[1:]): step for name, step in linear[1].items()}
+        spans = {loop: step * (size - 1) for loop, step in steps.items() if isinstance(size := sizes[loop], int)}
+        spoiled |= mentioned & steps.keys()
+        mentioned |= steps.keys()
+        if is_output and steps and expression.dimension is None:
+            return {}, set(range(len(sizes)))
+        # Of a window that slides, only the longest way is cut.
+        widest = max(spans, key=spans.__getitem__) if steps and len(spans) == len(steps) else None
+        spoiled |= steps.keys() - {widest}
+        if widest is not None:
+            reach = linear[0] + sum(spans.values()) - spans[widest] + 1
+            cuts[widest] = Cut(dimension, steps[widest], reach - steps[widest], None)
+    if is_output:  # A cut of any but the outermost reduction would change the order of the sum.
+        spoiled.update([loop for loop, size in enumerate(sizes) if loop not in mentioned and size != 1][1:])
+    return cuts, spoiled

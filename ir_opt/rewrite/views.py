@@ -1,0 +1,81 @@
+"""Builds views: of a box in a buffer, of its elements in another shape, or like one that another buffer has."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ir_opt.ir.attributes import DYNAMIC, ArrayAttr, Attribute, IntegerArrayAttr, IntegerAttr
+from ir_opt.ir.builder import build, inherit_origin
+from ir_opt.ir.interfaces.structure import Retypes
+from ir_opt.ir.layouts import product, static_shape
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.prototype import SEGMENTS
+from ir_opt.ir.types import I32, INDEX, Dimension, MemRefType
+from ir_opt.ir.values import Value
+from ir_opt.rewrite.maker import Maker
+
+Mixed = Sequence[int | Value]
+
+
+def subview(maker: Maker, source: Value, offsets: Mixed, sizes: Mixed, steps: Mixed) -> Value:
+    lists = {"static_offsets": offsets, "static_sizes": sizes, "static_strides": steps}
+    dynamic = [[entry for entry in entries if isinstance(entry, Value)] for entries in lists.values()]
+    attributes: dict[str, Attribute] = {name: _static(entries) for name, entries in lists.items()}
+    attributes[SEGMENTS] = IntegerArrayAttr([1, *map(len, dynamic)], I32)
+    shape = [size if isinstance(size, int) else None for size in sizes]
+    return _view(maker, "memref.subview", [source, *(v for values in dynamic for v in values)], shape, attributes)
+
+
+def part_of(maker: Maker, source: Value, box: Mapping[int, tuple[int | Value, int]]) -> Value:
+    """The box gives a start and a size for some dimensions. The others stay whole."""
+    shape = static_shape(source)
+    if all(entry == (0, shape[dimension]) for dimension, entry in box.items()):
+        return source
+    entries = [box.get(d) or (0, _size(maker, source, d) if size is None else size) for d, size in enumerate(shape)]
+    return subview(maker, source, [start for start, _ in entries], [size for _, size in entries], [1] * len(shape))
+
+
+def _size(maker: Maker, buffer: Value, dimension: int) -> Value:
+    return maker.op("memref.dim", [buffer, maker.index(dimension)], [INDEX]).result
+
+
+def rearranged(maker: Maker, model: Operation, source: Value, shape: Sequence[Dimension]) -> Value:
+    """A view that merges, splits or permutes dimensions as the model does, of a source with other static sizes."""
+    attributes = dict(model.attributes)
+    if "static_output_shape" in attributes:
+        attributes["static_output_shape"] = IntegerArrayAttr(DYNAMIC if size is None else size for size in shape)
+    return _view(maker, model.name, [source, *model.operands[1:]], shape, attributes)
+
+
+def reshaped(maker: Maker, source: Value, shape: Sequence[Dimension]) -> Value:
+    """Of a dense buffer with as many elements. If the shapes differ, both are static and neither is empty."""
+    if tuple(shape) == tuple(old := static_shape(source)):
+        return source
+    if len(old) > 1:
+        source = _view(maker, "memref.collapse_shape", [source], [product(old)], {"reassociation": _one_group(old)})
+    if len(shape) > 1:
+        attributes = {"reassociation": _one_group(shape), "static_output_shape": _static([n or 0 for n in shape])}
+        source = _view(maker, "memref.expand_shape", [source], shape, attributes)
+    return source
+
+
+def _one_group(shape: Sequence[Dimension]) -> Attribute:
+    return ArrayAttr([ArrayAttr(map(IntegerAttr, range(len(shape))))])
+
+
+def _static(entries: Mixed) -> Attribute:
+    return IntegerArrayAttr(entry if isinstance(entry, int) else DYNAMIC for entry in entries)
+
+
+def _view(
+    maker: Maker, name: str, operands: list[Value], shape: Sequence[Dimension], attributes: Mapping[str, Attribute]
+) -> Value:
+    """The op itself says which layout its result has."""
+    source = operands[0].type
+    assert isinstance(source, MemRefType)
+    op = build(name, operands, [MemRefType(shape, source.element_type, None, source.memory_space)], attributes)
+    retypes = op.interface(Retypes)
+    type = retypes and retypes.result_type(op, source)
+    assert type, f"no layout for a {name} of {source}"
+    op.result.type, op.prototype = type, op.prototype.replace(result_types=[type])
+    return maker.point.insert(inherit_origin(op, maker.origin)).result
