@@ -15,19 +15,21 @@ from ir_opt.passes.base import PassContext
 from ir_opt.passes.fit.plans import Loop, Planner, Search
 from ir_opt.passes.fit.reading import BlockReading
 from ir_opt.passes.fit.recompute import Recomputation, Remade
-from ir_opt.passes.fit.tasks import Task, levels, lives
+from ir_opt.passes.fit.tasks import Program, Task, levels, lives
 from ir_opt.passes.fit.writing import BlockWriter
 from ir_opt.units import size_text
 
 _MOST_ROUNDS = 6
+_SLACK = 1 / 32
 
 
 class _Version(NamedTuple):
-    """Of a block, with some values made again."""
+    """Of a block, with some values made again, and a target that it reaches."""
 
     planner: Planner
     remade: Sequence[Remade]
     spare_work: int
+    target: int
 
 
 class _Block:
@@ -35,44 +37,53 @@ class _Block:
         self._fitter, self._analyses, self._levels = fitter, analyses, Levels(analyses.function)
         self._reading = BlockReading(block, analyses.dependences, self._levels, lambda op: fitter.lowest(op, analyses))
         self.program = program = self._reading.program
-        self._plain = _Version(Planner(program, fitter.search), (), program.work * fitter.extra_percent // 100)
+        self._plain = _Version(Planner(program, fitter.search), (), program.work * fitter.extra_percent // 100, 0)
 
     @cached_property
-    def _best(self) -> tuple[int, _Version]:
-        return min(self._versions(0), key=lambda entry: entry[0])
+    def best(self) -> _Version:
+        return self._version_for(0)
 
-    @property
-    def lowest(self) -> int:
-        return self._best[0]
-
-    def _versions(self, target: int) -> Iterator[tuple[int, _Version]]:
-        """Each with the lowest that it reaches, and each with more values made again than the last."""
-        version = self._plain
+    def _version_for(self, target: int) -> _Version:
+        """Makes more and more values again, until it reaches the target or gains no more."""
+        planner, remade, spare_work, _ = self._plain
+        best, enough, idle_rounds = None, self.program.peak, 0
         for _ in range(_MOST_ROUNDS):
-            planner, remade, spare_work = version
-            yield (lowest := planner.lowest(spare_work)), version
+            if target and planner.reaches(target, spare_work):
+                return _Version(planner, remade, spare_work, target)
+            enough = enough if planner.reaches(enough, spare_work) else planner.program.peak
+            lowest = enough = planner.lowest(spare_work, enough)
+            if best is None or lowest < best.target * 0.97:
+                best = _Version(planner, remade, spare_work, lowest)
+            elif (idle_rounds := idle_rounds + 1) == 2:
+                break
             recomputation = Recomputation(planner.program, planner.bottleneck(lowest))
             program = recomputation.run(lowest - target, spare_work * 3 // 4)
             if not recomputation.remade:
-                return
+                break
             spare_work -= program.work - planner.program.work
-            version = _Version(Planner(program, self._fitter.search), [*remade, *recomputation.remade], spare_work)
+            planner, remade = Planner(program, self._fitter.search), [*remade, *recomputation.remade]
+        assert best
+        return best
 
     def fit(self, target: int) -> None:
-        version = self._plain
-        if not version.planner.cost_for(target, version.spare_work):
-            enough = (version for lowest, version in self._versions(target) if lowest <= target)
-            version = next(enough, self._best[1]) if target >= self.lowest else self._best[1]
-            if not version.planner.cost_for(target, version.spare_work):
-                target, version = self._best
-        program, steps = version.planner.program, version.planner.plan(target)
+        # With little more than the least, there is no better version to look for.
+        is_known = "best" in vars(self) and target <= self.best.target * (1 + _SLACK)
+        version = self.best if is_known else self._version_for(target)
+        if version.planner.reaches(max(target, version.target), version.spare_work):
+            version = version._replace(target=max(target, version.target))
+        program, target = version.planner.program, version.target
+        steps = version.planner.plan(target)
+        around = list(_levels_around(steps, program))
         if self.program.peak > target:
-            _explain(version.remade, steps, self.program.work, self._fitter.context)
+            _explain(version.remade, steps, program, self._fitter.context)
             self._fitter.plans.append(lambda: BlockWriter(self._reading, self._levels).write(program, steps, target))
-        around = levels(steps, lives(steps, program.sizes, program.sizes), program.sizes)
-        for step, (level, _) in zip(steps, around, strict=True):
+        for step, level in zip(steps, around, strict=True):
             if isinstance(step, Task) and step.may_hold_more:
                 self._fitter.limit(step.op, self._analyses, target - level)
+
+
+def _levels_around(steps: Sequence[Task | Loop], program: Program) -> Iterator[int]:
+    return (level for level, _ in levels(steps, lives(steps, program.sizes), program.sizes))
 
 
 class Fitter:
@@ -89,7 +100,7 @@ class Fitter:
     def lowest(self, op: Operation, analyses: FunctionAnalyses) -> int:
         """The least that an op can be made to hold inside."""
         return max(
-            (start + block.lowest for start, block in self._blocks.get(self._enter(op, analyses), ())), default=0
+            (start + block.best.target for start, block in self._blocks.get(self._enter(op, analyses), ())), default=0
         )
 
     def limit(self, op: Operation, analyses: FunctionAnalyses, target: int) -> None:
@@ -119,23 +130,23 @@ class Fitter:
             plan()
 
 
-def _explain(remade: Sequence[Remade], steps: Sequence[Task | Loop], work: int, context: PassContext) -> None:
+def _explain(remade: Sequence[Remade], steps: Sequence[Task | Loop], program: Program, context: PassContext) -> None:
     def share(extra: int) -> str:
-        return f"{extra / work:.2%} more arithmetic" if extra else "no more arithmetic"
+        return f"{extra / program.work:.2%} more arithmetic" if extra else "no more arithmetic"
 
     for each in remade:
         name = (each.buffer.root and each.buffer.root.name) or "this result"
         message = f"{name} is made again after the peak, which saves {size_text(each.saved)} for {share(each.work)}"
         context.remark(each.chain[-1].op, message)
         context.statistics["values recomputed"] += 1
-    for loop in (step for step in steps if isinstance(step, Loop)):
-        group = loop.group
-        saved = max(group.program.heights[group.first : group.last + 1]) - loop.whole - loop.body.peak
-        extra = (loop.slices - 1) * group.work_at_each_cut()
-        context.remark(
-            group.tasks[-1].op,
-            f"this op and {len(group.tasks) - 1} before it run in {loop.slices} slices of {loop.thickness}, "
-            f"which saves {size_text(max(saved, 0))} for {share(extra)}",
-        )
-        context.statistics["loops made"] += 1
-        _explain((), loop.steps, work, context)
+    for loop, level in zip(steps, _levels_around(steps, program), strict=True):
+        if isinstance(loop, Loop):
+            group = loop.group
+            saved = max(program.heights[group.first : group.last + 1]) - level - loop.body.peak
+            context.remark(
+                group.members[0].task.op,
+                f"this op and {len(group.members) - 1} before it run in {loop.slices} slices of {loop.thickness}, which "
+                f"saves {size_text(max(saved, 0))} for {share((loop.slices - 1) * loop.price.work_at_each_cut)}",
+            )
+            context.statistics["loops made"] += 1
+            _explain((), loop.steps, loop.body, context)

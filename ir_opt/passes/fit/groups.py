@@ -1,4 +1,4 @@
-"""Finds the tasks that one loop could run slice by slice, and counts what that loop would hold.
+"""Gathers the tasks that one loop can run slice by slice.
 
 A group grows backwards from its last task, along one of that task's loops. Each slice of a member needs some range of
 its inputs, so a task that makes such an input can join, and make just that range. Ranges that overlap are *halos*, and
@@ -11,308 +11,232 @@ members use shrinks to one slice. Of any other that a member writes, all members
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence, Set
-from dataclasses import replace
-from fractions import Fraction
+from collections.abc import Collection, Iterator, Set
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import NamedTuple
 
-from ir_opt.analysis.access.axes import Ratio
-from ir_opt.passes.fit.tasks import CHECKED, SHARED, Access, Buffer, Program, Step, Task, levels, lives
+from ir_opt.passes.fit.spans import Span, need_of, ratio, supply_of, union
+from ir_opt.passes.fit.tasks import CHECKED, SHARED, Access, Buffer, Program, Task
 
 LONGEST = 160
 """The most tasks that one group spans, which keeps the search linear."""
 
 
-class Span(NamedTuple):
-    """Turns `a` up to `b` of the group's loop need `rate * a + low` up to `rate * b + high`, as far as that exists."""
-
-    along: int
-    """A task's loop, or a buffer's dimension."""
-    rate: Ratio
-    low: int = 0
-    high: int = 0
-
-    @property
-    def halo(self) -> int:
-        return self.high - self.low
+class Role(Enum):
+    BEFORE = auto()
+    MEMBER = auto()
+    AFTER = auto()
 
 
 class Member(NamedTuple):
-    place: int
+    task: Task
     span: Span
-    needs: Sequence[Span | None]
-    """For each access. None for all of the buffer."""
 
 
-def _need(access: Access, span: Span) -> Span | None:
-    cut = access.cuts.get(span.along)
-    if cut is None or (axis := cut.axis) is None:
-        return None
-    low, high = cut.step * span.low, cut.step * span.high + max(cut.overhang, 0)
-    if low % axis.grain or high % axis.grain:
-        return None
-    rate = span.rate * cut.step * axis.scale
-    return Span(
-        axis.dimension, _simplest(rate), axis.offset + int(low * axis.scale), axis.offset + int(high * axis.scale)
-    )
+@dataclass(slots=True)
+class Use:
+    """What the members do with one buffer."""
+
+    need: Span | None
+    last: int
+    """The number of the member that touches it last. Members count from the group's end."""
+    first: int
+    is_one_tile: bool
+    """All touch the same range, and no two turns do."""
+    count: int = 0
+    is_written: bool = False
+    is_rewritten: bool = False
+    """Some element is written in no turn, or in two."""
+
+    @property
+    def can_stay_whole(self) -> bool:
+        return not self.is_written or (not self.is_rewritten and (self.count == 1 or self.is_one_tile))
 
 
-def _supply(access: Access, need: Span | None) -> Span | None:
-    """The turns of a task that touch a range of a buffer."""
-    for loop, cut in access.cuts.items() if need else ():
-        if need and (axis := cut.axis) and axis.dimension == need.along:
-            unit = axis.scale * cut.step
-            low, high = need.low - axis.offset, need.high - axis.offset
-            if cut.overhang > 0 or low % unit or high % unit:
-                return None
-            return Span(
-                loop, _simplest(Fraction(need.rate) / unit) if unit != 1 else need.rate, low // unit, high // unit
-            )
-    return None
-
-
-def _simplest(ratio: Ratio) -> Ratio:
-    return ratio if ratio % 1 else int(ratio)
-
-
-def _union(a: Span | None, b: Span | None) -> Span | None:
-    if a is None or b is None or a[:2] != b[:2]:
-        return None
-    return a if a == b else Span(a.along, a.rate, min(a.low, b.low), max(a.high, b.high))
-
-
-class Growth:
-    """All that one loop of a task can gather. Any stretch of it that ends at that task may be a group."""
+class Group:
+    """The lists start at the group's end."""
 
     def __init__(self, program: Program, last: int, loop: int) -> None:
-        self.program, self.last = program, last
+        self.program, self.last, self.loop = program, last, loop
+        self.first = last + 1
         self.turns = program.tasks[last].loops[loop]
+        self.grain = 1
+        """The thinnest slice."""
         self.members: list[Member] = []
-        self.before: list[int] = []
-        self.after: list[int] = []
-        self._needs: dict[Buffer, Span | None] = {}
-        self._wanted: set[Buffer] = set()
-        """The buffers that could still shrink, if their producers joined."""
-        self._written: set[Buffer] = set()
-        self._shared: set[Buffer] = set()
-        self._is_guarded = False
-        self._touched_before: set[Buffer] = set()
-        self._written_before: set[Buffer] = set()
-        self._used_outside: set[Buffer] = set()
-        self.first = last
-        """The earliest task that was looked at."""
-        if self._join(last, Span(loop, 1)):
-            while self._wanted and self.first > max(0, last - LONGEST):
-                self.first -= 1
-                if program.tasks[self.first].may_hold_more:
-                    break
-                self._place(self.first)
+        self.before: list[Task] = []
+        self.after: list[Task] = []
+        self.uses: dict[Buffer, Use] = {}
+        self.scratch: dict[Buffer, Span] = {}
+        """The buffers that shrink to one slice."""
+        self.outputs: list[Buffer] = []
+        """The others that members start."""
+        self._wanted: dict[Buffer, None] = {}
+        """The inputs that could still shrink, if their producers joined."""
+        self._unsettled: set[Buffer] = set()
+        """Those that must."""
+        self._touched, self._written, self._shared = set[Buffer](), set[Buffer](), set[Buffer]()
+        self._touched_before, self._written_before, self._used_outside = set[Buffer](), set[Buffer](), set[Buffer]()
+        self._has_gather = False
 
-    def _place(self, index: int) -> None:
-        task = self.program.tasks[index]
+    @property
+    def is_valid(self) -> bool:
+        return not self._unsettled and len(self.members) > 1 and self.grain < self.turns
+
+    def grow(self) -> Iterator[Role]:
+        """Takes in one task after another, for as long as more could be saved."""
+        tasks, self.first = self.program.tasks, self.last
+        if self._join(tasks[self.last], Span(self.loop, 1)):
+            yield Role.MEMBER
+        while self._wanted and self.first > max(0, self.last - LONGEST):
+            self.first -= 1
+            if tasks[self.first].may_hold_more:
+                return
+            yield self._place(tasks[self.first])
+
+    def _place(self, task: Task) -> Role:
         is_early = task.has_effects or _conflicts(task, self._touched_before, self._written_before)
-        if not is_early and (span := self._span_for(task)) and self._join(index, span):
-            return
+        if not is_early and (span := self._span_for(task)) and self._join(task, span):
+            return Role.MEMBER
         self._used_outside.update(task.buffers)
-        if is_early or _conflicts(task, self._needs.keys(), self._written):
-            self.before.append(index)
-            self._touched_before |= task.touches
-            self._written_before |= task.writes
-            self._wanted -= task.touches
-        else:
-            self.after.append(index)
-            self._wanted -= {buffer for buffer in task.buffers if self.program.first[buffer] == index}
+        if not is_early and not _conflicts(task, self._touched, self._written):
+            self.after.append(task)
+            return Role.AFTER
+        self.before.append(task)
+        self._touched_before |= task.touches
+        self._written_before |= task.writes
+        for buffer in task.buffers:
+            self._wanted.pop(buffer, None)
+        return Role.BEFORE
 
     def _span_for(self, task: Task) -> Span | None:
         """It makes what members need, or else it reads what they read, which then need not be kept for it."""
-        made = [each for each in task.accesses if each.writes and each.value and each.buffer in self._needs]
+        made = [(output, self.uses[output.buffer].need) for output in task.outputs if output.buffer in self.uses]
         if made:
-            span = _supply(made[0], self._needs[made[0].buffer])
-            for access in made[1:]:
-                span = _union(span, _supply(access, self._needs[access.buffer]))
+            span, *others = (need and supply_of(output, need) for output, need in made)
+            for other in others:
+                span = union(span, other)
             return span if span and span.along in task.loops else None
         for access in task.accesses:
-            if access.buffer in self._wanted and self._may_shrink(access.buffer):
-                need = self._needs[access.buffer]
-                for loop, cut in access.cuts.items():
-                    if need and cut.axis and cut.axis.dimension == need.along and loop in task.loops:
-                        span = Span(loop, _simplest(Fraction(task.loops[loop], self.turns)))
-                        return span if _union(_need(access, span), need) else None
+            need = self.uses[access.buffer].need if access.buffer in self._wanted else None
+            for loop, cut in access.cuts.items() if need and self._may_shrink(access.buffer) else ():
+                if need and cut.axis and cut.axis.dimension == need.along and loop in task.loops:
+                    span = Span(loop, ratio(task.loops[loop], self.turns))
+                    return span if union(need_of(access, span), need) else None
         return None
 
     def _may_shrink(self, buffer: Buffer) -> bool:
         program = self.program
         return program.owns(buffer) and program.last[buffer] <= self.last and buffer not in self._used_outside
 
-    def _join(self, index: int, span: Span) -> bool:
-        task = self.program.tasks[index]
-        size, outputs = task.loops[span.along], [each for each in task.accesses if each.writes and each.value]
-        if not is_tiling(task, span, self.turns) and not all(self._may_shrink(each.buffer) for each in outputs):
+    def _join(self, task: Task, span: Span) -> bool:
+        size = task.loops[span.along]
+        is_tiling = span.tiles(size, self.turns)
+        if not is_tiling and (span.halo >= size or not all(self._may_shrink(each.buffer) for each in task.outputs)):
             return False
-        if CHECKED in task.writes and (self._is_guarded or span.low > 0 or span.rate * self.turns + span.high < size):
+        if CHECKED in task.writes and (self._has_gather or span.low > 0 or span.rate * self.turns + span.high < size):
             return False  # Each assertion is still made, and before all that it may guard.
-        shared = self._shared.union(access.buffer for access in task.accesses if access.is_shared)
+        shared = self._shared | task.shared
         if len(shared) > 1 and (SHARED in task.writes or SHARED in self._written):
             return False
-        needs = [_need(access, span) for access in task.accesses]
-        self.members.append(Member(index, span, needs))
-        self._shared, self._written = shared, self._written | task.writes
-        self._is_guarded |= any(each.number is None and each.value for each in task.accesses)
-        self._needs.update({SHARED: None} if shared else {})
-        for buffer, need in zip((access.buffer for access in task.accesses), needs, strict=True):
-            need = self._needs[buffer] = _union(self._needs[buffer], need) if buffer in self._needs else need
-            is_open = self.program.owns(buffer) and self.program.first[buffer] < index
-            if need and is_open and buffer not in self._touched_before:
-                self._wanted.add(buffer)
-            else:
-                self._wanted.discard(buffer)
+        self._shared = shared
+        self._touched |= task.touches
+        self._written |= task.writes
+        self.grain = math.lcm(self.grain, span.rate.denominator)
+        for access in (access for access in task.accesses if access.value):
+            self._record(access, span, is_tiling)
+        for buffer in task.buffers:
+            if buffer in self.uses:
+                self._settle(buffer, self.uses[buffer])
+        self.members.append(Member(task, span))
         return True
+
+    def _record(self, access: Access, span: Span, is_tiling: bool) -> None:
+        need, number = need_of(access, span), len(self.members)
+        if (use := self.uses.get(access.buffer)) is None:
+            use = self.uses[access.buffer] = Use(need, number, number, need is not None and not need.halo)
+        elif need != use.need:
+            use.need, use.is_one_tile = union(need, use.need), False
+        use.first, use.count = number, use.count + 1
+        if access.writes:
+            use.is_written, use.is_rewritten = True, use.is_rewritten or not is_tiling
+        if need and (axis := access.cuts[span.along].axis) and axis.grain > 1:
+            self.grain = math.lcm(self.grain, ratio(span.rate, axis.grain).denominator)
+        self._has_gather |= access.number is None
+
+    def _settle(self, buffer: Buffer, use: Use) -> None:
+        program = self.program
+        starts_here = program.first[buffer] == self.first
+        if starts_here and use.need and self._may_shrink(buffer):
+            self.scratch[buffer] = use.need
+        elif starts_here and buffer in program.sizes:
+            self.outputs.append(buffer)
+        if buffer in self.scratch or use.can_stay_whole:
+            self._unsettled.discard(buffer)
+        else:
+            self._unsettled.add(buffer)
+        if use.need and not starts_here and program.owns(buffer) and buffer not in self._touched_before:
+            self._wanted[buffer] = None
+        else:
+            self._wanted.pop(buffer, None)
+
+    # Storage
+
+    def takeovers(self, dying: Collection[Buffer]) -> list[tuple[Buffer, Buffer]]:
+        """An output can lie where an input does, if each turn is done with a tile before it writes that tile."""
+        found: dict[Buffer, Buffer] = {}
+        for new in self.outputs:
+            for old in (old for old in dying if old.kind == new.kind and old not in found and old not in self.outputs):
+                read, written = self.uses[old].last, self.uses[new].first
+                is_done = read > written or (read == written and (new, old) in self.members[read].task.takeovers)
+                if is_done and self._tile_of(new) == self._tile_of(old) is not None:
+                    found[old] = new
+                    break
+        return [(new, old) for old, new in found.items()]
+
+    def _tile_of(self, buffer: Buffer) -> int | None:
+        """Equal for buffers of one kind in which each turn has the same bytes."""
+        use, shape = self.uses[buffer], buffer.shape
+        if not (use.need and use.is_one_tile and use.need.tiles(shape[use.need.along], self.turns)):
+            return None
+        return use.need.along if None in shape else math.prod(filter(None, shape[: use.need.along]))
+
+    def scratch_takeovers(self, member: Member) -> list[tuple[Buffer, Buffer]]:
+        """Both must be just as large as the task's own slice."""
+        task, span = member
+        pairs = [pair for pair in task.takeovers if pair[0] in self.scratch and pair[1] in self.scratch]
+        larger = {
+            each.buffer for each in task.accesses if pairs and self.scratch.get(each.buffer) != need_of(each, span)
+        }
+        return [pair for pair in pairs if larger.isdisjoint(pair)]
+
+    def row_bytes(self, buffer: Buffer) -> int:
+        """Of a scratch buffer, for each subscript along its cut."""
+        return (self.program.sizes[buffer] - buffer.padding) // (buffer.shape[self.scratch[buffer].along] or 1)
+
+    def body(self, thickness: int) -> Program:
+        """One turn of the loop."""
+        sizes = {}
+        for buffer, span in self.scratch.items():
+            rows = min(buffer.shape[span.along] or 1, int(span.rate * thickness) + span.halo)
+            sizes[buffer] = self.row_bytes(buffer) * rows + buffer.padding
+        tasks = [
+            replace(
+                member.task,
+                loops={loop: size for loop, size in member.task.loops.items() if loop != member.span.along},
+                work=member.task.work * thickness // self.turns,
+                takeovers=self.scratch_takeovers(member),
+            )
+            for member in reversed(self.members)
+        ]
+        return Program(tasks, sizes)
 
 
 def _conflicts(task: Task, touched: Set[Buffer], written: Set[Buffer]) -> bool:
     return not (touched.isdisjoint(task.writes) and written.isdisjoint(task.touches))
 
 
-def is_tiling(task: Task, span: Span, turns: int) -> bool:
-    """Each of the task's steps is in exactly one slice."""
-    return span.low == span.high == 0 and span.rate * turns == task.loops[span.along]
-
-
-class Group:
-    """The part of a growth from one member on. As a step, it is its loop."""
-
-    change = 0
-
-    def __init__(self, growth: Growth, first: int) -> None:
-        self.program = program = growth.program
-        self.first, self.last, self.turns = first, growth.last, growth.turns
-        self.members = [member for member in reversed(growth.members) if member.place >= first]
-        self.tasks = [program.tasks[member.place] for member in self.members]
-        self.before = [program.tasks[index] for index in reversed(growth.before) if index >= first]
-        self.after = [program.tasks[index] for index in reversed(growth.after) if index >= first]
-        self.scratch: dict[Buffer, Span] = {}
-        """The buffers that shrink to one slice."""
-        self.buffers: list[Buffer] = []
-        """The others."""
-        self.grain = 1
-        """The thinnest slice."""
-        self._uses: dict[Buffer, list[tuple[int, Access, Span | None]]] = {}
-        for place, (task, member) in enumerate(zip(self.tasks, self.members, strict=True)):
-            self.grain = math.lcm(self.grain, member.span.rate.denominator)
-            for access, need in zip(task.accesses, member.needs, strict=True):
-                if access.value:
-                    self._uses.setdefault(access.buffer, []).append((place, access, need))
-        used_outside = {buffer for task in (*self.before, *self.after) for buffer in task.buffers}
-        self.is_valid = all(self._add(buffer, buffer in used_outside) for buffer in self._uses)
-        self.is_valid &= bool(self.scratch or len(self.tasks) > 1) and self.grain < self.turns
-        self.is_tiling = all(is_tiling(t, m.span, self.turns) for t, m in zip(self.tasks, self.members, strict=True))
-        self.takeovers = list(self._takeovers()) if self.is_valid else []
-
-    def _add(self, buffer: Buffer, is_used_outside: bool) -> bool:
-        uses, program = self._uses[buffer], self.program
-        span = uses[0][2]
-        for _, _, need in uses[1:]:
-            span = _union(span, need)
-        is_local = self.first <= program.first[buffer] and program.last[buffer] <= self.last and not is_used_outside
-        if span and is_local and program.owns(buffer):
-            self.scratch[buffer] = span
-            for place, access, _ in uses:
-                mine = self.members[place].span
-                axis = access.cuts[mine.along].axis
-                self.grain = math.lcm(
-                    self.grain, Fraction(mine.rate, axis.grain).denominator if axis and axis.grain > 1 else 1
-                )
-            return True
-        self.buffers.append(buffer)
-        writers = [place for place, access, _ in uses if access.writes]
-        if not all(is_tiling(self.tasks[place], self.members[place].span, self.turns) for place in writers):
-            return False
-        return not writers or len(uses) == 1 or self._is_tiled(buffer)
-
-    def _is_tiled(self, buffer: Buffer) -> bool:
-        needs = {need for _, _, need in self._uses[buffer]}
-        return (
-            len(needs) == 1 and (need := needs.pop()) is not None and not need.halo and not need.rate * self.grain % 1
-        )
-
-    def _takeovers(self) -> Iterator[tuple[Buffer, Buffer]]:
-        """An output can lie where an input does, if each turn is done with a tile before it writes that tile."""
-        tiles = {buffer: tile for buffer in self.buffers if buffer.kind and (tile := self._tile_of(buffer))}
-        for new in (buffer for buffer in tiles if self._uses[buffer][0][1].writes):
-            for old in (buffer for buffer in tiles if buffer is not new and tiles[buffer] == tiles[new]):
-                read, written = self._uses[old][-1][0], self._uses[new][0][0]
-                if read < written or (read == written and (new, old) in self.tasks[read].takeovers):
-                    yield new, old
-
-    def _tile_of(self, buffer: Buffer) -> object:
-        """Equal for buffers in which each turn has the same bytes."""
-        need = self._uses[buffer][0][2]
-        if not need or not self._is_tiled(buffer) or need.low or need.rate * self.turns != buffer.shape[need.along]:
-            return None
-        outer = buffer.shape[: need.along]
-        return buffer.kind, need.along if None in buffer.shape else math.prod(filter(None, outer))
-
-    # What it holds
-
-    def body(self, thickness: int) -> Program:
-        """One turn of the loop."""
-        sizes = {buffer: self._scratch_bytes(buffer, thickness) for buffer in self.scratch}
-        tasks = [
-            replace(
-                task,
-                loops={loop: size for loop, size in task.loops.items() if loop != member.span.along},
-                work=task.work * thickness // self.turns,
-                takeovers=self._scratch_takeovers(task, member),
-            )
-            for task, member in zip(self.tasks, self.members, strict=True)
-        ]
-        return Program(tasks, sizes)
-
-    def _scratch_bytes(self, buffer: Buffer, thickness: int) -> int:
-        span, extent = self.scratch[buffer], buffer.shape[self.scratch[buffer].along] or 1
-        rows = min(extent, int(span.rate * thickness) + span.halo)
-        return (self.program.sizes[buffer] - buffer.padding) // extent * rows + buffer.padding
-
-    def _scratch_takeovers(self, task: Task, member: Member) -> list[tuple[Buffer, Buffer]]:
-        """Both must be just as large as the task's own slice."""
-        needs = {access.buffer: need for access, need in zip(task.accesses, member.needs, strict=True)}
-        return [
-            pair
-            for pair in task.takeovers
-            if all(buffer in self.scratch and self.scratch[buffer] == needs[buffer] for buffer in pair)
-        ]
-
-    def scratch_lines(self) -> set[tuple[int, int]]:
-        """For each member, the most scratch that is alive: so many bytes for each turn in a slice, and so many more."""
-        steps = [
-            _Slice(t.buffers, self._scratch_takeovers(t, m)) for t, m in zip(self.tasks, self.members, strict=True)
-        ]
-        slopes, rests = {}, {}
-        for buffer, span in self.scratch.items():
-            row = (self.program.sizes[buffer] - buffer.padding) // (buffer.shape[span.along] or 1)
-            slopes[buffer], rests[buffer] = math.ceil(row * span.rate), row * span.halo + buffer.padding
-        found = lives(steps, self.scratch, self.scratch)
-        pairs = zip(levels(steps, found, slopes), levels(steps, found, rests), strict=True)
-        return {(slope, rest) for (slope, _), (rest, _) in pairs}
-
-    def levels_around(self, takes_over: bool) -> tuple[int, int]:
-        """The bytes added since its start: the most outside the loop, and the whole buffers around the loop."""
-        program = self.program
-        steps: list[Step] = [*self.before, self if takes_over else _Slice(self.buffers, ()), *self.after]
-        owned = {buffer for step in steps for buffer in step.buffers if buffer in program.sizes}
-        new = {buffer for buffer in owned if program.first[buffer] >= self.first}
-        mortal = {buffer for buffer in owned if program.last[buffer] <= self.last}
-        heights = [during for during, _ in levels(steps, lives(steps, new, mortal), program.sizes)]
-        whole = heights.pop(len(self.before))
-        others = (height + task.inside for height, task in zip(heights, (*self.before, *self.after), strict=True))
-        return max(others, default=whole), whole
-
-    def work_at_each_cut(self) -> int:
-        pairs = zip(self.tasks, (member.span for member in self.members), strict=True)
-        return sum(task.work * min(span.halo, task.loops[span.along]) // task.loops[span.along] for task, span in pairs)
-
-
-class _Slice(NamedTuple):
-    buffers: Sequence[Buffer]
-    takeovers: Sequence[tuple[Buffer, Buffer]]
-    change: int = 0
+def group_of(program: Program, first: int, last: int, loop: int) -> Group:
+    group = Group(program, last, loop)
+    next(role for role in group.grow() if group.first == first)
+    return group

@@ -162,10 +162,15 @@ class BlockReading:
         for number in structure.outputs:
             write, old = footprints[number], self._buffer(op.operands[number])
             in_step = _in_step_with(write, reads, footprints) if len(structure.outputs) == 1 else []
-            is_entangled = any(each.buffer is old for each in (*reads, *writes)) and old not in in_step
-            if is_entangled or not is_injective(write.value):
+            others = [each for each in (*reads, *writes) if each.buffer is old and not _is_twin(each, write)]
+            if (others and old not in in_step) or not is_injective(write.value):
                 loops.clear()
-            elif old.is_movable and old in self._written and coverage.overwrites([write]):
+            elif (
+                old.is_movable
+                and old in self._written
+                and coverage.overwrites([write])
+                and not any(each.buffer is old and old not in in_step for each in reads)
+            ):
                 self._renew(old, self._sizes[old])
             writes.append(self._operand(op, number, structure, sizes, loops))
             new = writes[-1].buffer
@@ -198,6 +203,13 @@ class BlockReading:
             is_usable = axis is not None and (axis.grain == 1 or (cut.step, cut.overhang) == (1, 0))
             cuts[loop] = cut._replace(axis=axis) if is_usable else cut
         return access._replace(number=number, cuts=cuts)
+
+
+def _is_twin(read: Access, write: Footprint) -> bool:
+    """At each step it is the very element that is written, which no other step touches."""
+    maps = write.structure.maps if write.structure and not write.structure.reductions else None
+    is_same = maps is not None and read.number is not None and maps[read.number] == maps[write.number]
+    return is_same and read.value is write.value and not read.writes
 
 
 def _in_step_with(write: Footprint, reads: list[Access], footprints: dict[int, Footprint]) -> list[Buffer]:

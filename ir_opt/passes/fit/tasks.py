@@ -83,6 +83,14 @@ class Task:
         return list(dict.fromkeys(access.buffer for access in self.accesses))
 
     @cached_property
+    def outputs(self) -> Sequence[Access]:
+        return [access for access in self.accesses if access.writes and access.value]
+
+    @cached_property
+    def shared(self) -> frozenset[Buffer]:
+        return frozenset(access.buffer for access in self.accesses if access.is_shared)
+
+    @cached_property
     def writes(self) -> frozenset[Buffer]:
         return self._with_shared([access for access in self.accesses if access.writes])
 
@@ -115,7 +123,7 @@ class Life(NamedTuple):
     dying: list[Buffer]
 
 
-def lives(steps: Sequence[Step], new: Container[Buffer], mortal: Container[Buffer]) -> list[Life]:
+def lives(steps: Sequence[Step], new: Container[Buffer]) -> list[Life]:
     found = [Life([], {}, []) for _ in steps]
     last: dict[Buffer, Life] = {}
     for step, life in zip(steps, found, strict=True):
@@ -124,7 +132,7 @@ def lives(steps: Sequence[Step], new: Container[Buffer], mortal: Container[Buffe
                 life.born.append(buffer)
             last[buffer] = life
     for buffer, life in last.items():
-        if buffer.is_movable and buffer in mortal:
+        if buffer.is_movable and buffer in new:
             life.dying.append(buffer)
     for step, life in zip(steps, found, strict=True):
         for heir, old in step.takeovers:
@@ -151,7 +159,7 @@ class Program:
         """In bytes, of the buffers that it allocates. All others are there before it starts."""
         self.last = {buffer: index for index, task in enumerate(tasks) for buffer in task.buffers}
         self.first = {buffer: index for index in reversed(range(len(tasks))) for buffer in tasks[index].buffers}
-        counted = list(levels(tasks, lives(tasks, sizes, sizes), sizes))
+        counted = list(levels(tasks, lives(tasks, sizes), sizes))
         self.heights = [during + task.inside for task, (during, _) in zip(tasks, counted, strict=True)]
         self.between = [0, *(after for _, after in counted)]
         """The level before each task, and at the end."""

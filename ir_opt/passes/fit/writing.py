@@ -23,11 +23,11 @@ from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.cleanup import is_erased
-from ir_opt.passes.fit.groups import Span
 from ir_opt.passes.fit.plans import Loop
 from ir_opt.passes.fit.reading import BlockReading
 from ir_opt.passes.fit.scratch import keep_scratch_outside
-from ir_opt.passes.fit.tasks import Access, Buffer, Life, Program, Task, lives
+from ir_opt.passes.fit.spans import Span
+from ir_opt.passes.fit.tasks import Access, Buffer, Life, Program, Task, levels, lives
 from ir_opt.rewrite import views
 from ir_opt.rewrite.maker import Maker
 
@@ -64,8 +64,8 @@ class _Scope:
     room: int
     storage: ChainMap[Buffer, _Storage] = field(default_factory=ChainMap)
     made: ChainMap[Hashable, Value] = field(default_factory=ChainMap)
-    turns: Mapping[Task, Box] = field(default_factory=dict)
-    parts: Mapping[Buffer, Box] = field(default_factory=dict)
+    turns: dict[Task, Box] = field(default_factory=dict)
+    parts: dict[Buffer, Box] = field(default_factory=dict)
 
 
 class BlockWriter:
@@ -88,13 +88,13 @@ class BlockWriter:
             op.move_before(last)
 
     def _steps(self, program: Program, steps: Sequence[Task | Loop], scope: _Scope) -> None:
-        found = lives(steps, program.sizes, program.sizes)
+        found = lives(steps, program.sizes)
         heirs = {old: new for life in found for new, old in life.taken.items()}
-        for step, life in zip(steps, found, strict=True):
-            maker = Maker(scope.point, step.op if isinstance(step, Task) else step.group.tasks[-1].op)
+        for step, life, (level, _) in zip(steps, found, levels(steps, found, program.sizes), strict=True):
+            maker = Maker(scope.point, step.op if isinstance(step, Task) else step.group.members[0].task.op)
             self._allocate(life, heirs, scope, maker)
             if isinstance(step, Loop):
-                self._loop(step, scope, maker)
+                self._loop(step, scope, scope.room - level, maker)
             else:
                 self._task(step, scope, maker)
             for buffer in life.dying:
@@ -175,44 +175,29 @@ class BlockWriter:
                 assert shifted.defining_op
                 inner.result.replace_all_uses_except(shifted, shifted.defining_op)
 
-    def _loop(self, loop: Loop, scope: _Scope, maker: Maker) -> None:
-        group = loop.group
-        for task in group.tasks:  # What is the same for all slices is made once.
+    def _loop(self, loop: Loop, scope: _Scope, room: int, maker: Maker) -> None:
+        group, members = loop.group, loop.group.members[::-1]
+        for task, _ in members:  # What is the same for all slices is made once.
             for access in task.accesses:
                 if access.value and access.buffer not in group.scratch:
                     self._view_and_rest(access, scope.turns.get(task, {}), scope, maker)
-        extents = [
-            (member.span, task.loops[member.span.along])
-            for task, member in zip(group.tasks, group.members, strict=True)
-        ]
-        extents += [(span, buffer.shape[span.along] or 0) for buffer, span in group.scratch.items()]
-        distinct = list(dict.fromkeys(extents))
-
-        def ranges(number: int) -> dict[tuple[Span, int], Range]:
-            first = number * loop.thickness
-            return {
-                each: _range(*each, first, min(group.turns, first + loop.thickness), loop.thickness)
-                for each in distinct
-            }
-
-        for at_zero, run in groupby(range(loop.slices), ranges):
+        of_tasks = [(span, task.loops[span.along]) for task, span in members]
+        of_buffers = [(span, buffer.shape[span.along] or 0) for buffer, span in group.scratch.items()]
+        extents = dict.fromkeys([*of_tasks, *of_buffers])
+        for ranges, run in groupby(range(loop.slices), lambda n: {each: _range(*each, loop, n) for each in extents}):
             numbers, counter, point = list(run), None, scope.point
             if len(numbers) > 1:
                 body = maker.counted_loop(*(self._index(n, scope, maker) for n in (numbers[0], numbers[-1] + 1, 1)))
                 counter, point = body.arguments[0], InsertionPoint.at_block_terminator(body)
-            placed = [(span.along, _placed(at_zero[span, extent], counter, numbers[0])) for span, extent in extents]
-            inner = _Scope(point, scope.room - loop.whole, scope.storage.new_child(), scope.made.new_child())
-            inner.turns = {
-                new: {**scope.turns.get(old, {}), along: part}
-                for new, old, (along, part) in zip(loop.body.tasks, group.tasks, placed, strict=False)
-            }
-            inner.parts = {
-                buffer: {**scope.parts.get(buffer, {}), along: part}
-                for buffer, (along, part) in zip(group.scratch, placed[len(group.tasks) :], strict=True)
-            }
+            boxes = {each: {each[0].along: _placed(part, counter, numbers[0])} for each, part in ranges.items()}
+            inner = _Scope(point, room, scope.storage.new_child(), scope.made.new_child())
+            for sliced, (task, _), extent in zip(loop.body.tasks, members, of_tasks, strict=True):
+                inner.turns[sliced] = {**scope.turns.get(task, {}), **boxes[extent]}
+            for buffer, extent in zip(group.scratch, of_buffers, strict=True):
+                inner.parts[buffer] = {**scope.parts.get(buffer, {}), **boxes[extent]}
             self._steps(loop.body, loop.steps, inner)
             if counter:
-                keep_scratch_outside(point.block, inner.room, self._levels)
+                keep_scratch_outside(point.block, room, self._levels)
 
     # Operands
 
@@ -297,12 +282,12 @@ def _shape_in(buffer: Buffer, box: Box) -> tuple[int | None, ...]:
     return tuple(box[d].size if d in box else size for d, size in enumerate(buffer.shape))
 
 
-def _range(span: Span, extent: int, first: int, end: int, thickness: int) -> Range:
+def _range(span: Span, extent: int, loop: Loop, number: int) -> Range:
     """Of one slice, but moved back to where slice 0 would have it: equal for slices that can share a loop."""
-    start, stop = max(0, int(span.rate * first) + span.low), min(extent, int(span.rate * end) + span.high)
-    return (
-        Range(start - int(span.rate * first), stop - start, int(span.rate * thickness)) if start < stop else Range(0, 0)
-    )
+    pace, shift = int(span.rate * loop.thickness), int(span.rate * loop.thickness * number)
+    start = max(0, shift + span.low)
+    stop = min(extent, min(shift + pace, int(span.rate * loop.group.turns)) + span.high)
+    return Range(start - shift, stop - start, pace) if start < stop else Range(0, 0)
 
 
 def _placed(part: Range, counter: Value | None, number: int) -> Range:
