@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from ir_opt.dialects.support.flow import verify_no_arguments
-from ir_opt.dialects.support.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, STATELESS, Dialect
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Effects
 from ir_opt.ir.operation import Operation
 from ir_opt.syntax.codecs import OPTIONAL, SymbolName
 
-op = Dialect("builtin").op
+op = Dialect("builtin", STATELESS).op
 
 
 def _verify_module(module: Operation) -> None:

@@ -1,7 +1,7 @@
 """The complex dialect."""
 
-from ir_opt.dialects.support.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, STATELESS, Dialect
 
-meaning = Dialect("complex").meaning
+meaning = Dialect("complex", STATELESS).meaning
 
 meaning("*", PURE)

@@ -1,7 +1,7 @@
 """The index dialect."""
 
-from ir_opt.dialects.support.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, STATELESS, Dialect
 
-meaning = Dialect("index").meaning
+meaning = Dialect("index", STATELESS).meaning
 
 meaning("*", PURE)

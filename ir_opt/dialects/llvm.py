@@ -10,7 +10,7 @@ from ir_opt.dialects.support.meanings import (
     RETURN,
     is_atomic_or_volatile,
 )
-from ir_opt.dialects.support.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, STATELESS, Dialect
 from ir_opt.ir.attributes import IntegerArrayAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Call, Effects
@@ -40,10 +40,11 @@ meaning("resume indirectbr", KEEPS, traits=Trait.TERMINATOR)
 
 meaning("add sub mul udiv sdiv urem srem and or xor shl lshr ashr fadd fsub fmul fdiv frem fneg fcmp select "
         "trunc zext sext fptrunc fpext fptosi fptoui sitofp uitofp bitcast addrspacecast inttoptr freeze getelementptr "
-        "extractvalue insertvalue extractelement insertelement shufflevector alloca "
+        "extractvalue insertvalue extractelement insertelement shufflevector "
         "mlir.constant mlir.undef mlir.poison mlir.zero mlir.none mlir.addressof blockaddress dso_local_equivalent "
         "intr.annotation intr.ptr.annotation intr.var.annotation intr.dbg.declare intr.eh.typeid.for intr.ptrmask "
-        "intr.launder.invariant.group intr.strip.invariant.group intr.threadlocal.address", PURE)
+        "intr.launder.invariant.group intr.strip.invariant.group intr.threadlocal.address", PURE, STATELESS)
+meaning("alloca", PURE)
 meaning("load intr.matrix.column.major.load", Effects(reads="all", barrier=is_atomic_or_volatile))
 meaning("intr.masked.load intr.masked.gather intr.masked.expandload intr.vp.load intr.experimental.vp.strided.load "
         "intr.prefetch", READS)

@@ -1,9 +1,9 @@
 """The math dialect."""
 
 from ir_opt.dialects.arith import FASTMATH
-from ir_opt.dialects.support.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, STATELESS, Dialect
 
-op, meaning = Dialect("math").op, Dialect("math").meaning
+op, meaning = Dialect("math", STATELESS).op, Dialect("math", STATELESS).meaning
 
 # fmt: off
 op("absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 floor log log10 log1p "

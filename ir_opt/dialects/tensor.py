@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from ir_opt.dialects.support.meanings import ACCESSES, READS, stores_elements
-from ir_opt.dialects.support.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, STATELESS, Dialect
 from ir_opt.ir.definitions import Trait
 
-meaning = Dialect("tensor").meaning
+meaning = Dialect("tensor", STATELESS).meaning
 
 meaning("dim rank empty from_elements splat generate bitcast cast collapse_shape expand_shape extract_slice", PURE)
 meaning("extract gather concat pad reshape", READS)

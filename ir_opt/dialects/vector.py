@@ -8,7 +8,7 @@ from functools import partial
 
 from ir_opt.dialects.support.meanings import REFERS, stores_elements
 from ir_opt.dialects.support.structure import parsed, per_prototype
-from ir_opt.dialects.support.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, STATELESS, Dialect
 from ir_opt.ir.affine import AffineMapAttr
 from ir_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr
 from ir_opt.ir.definitions import Trait
@@ -71,7 +71,7 @@ def _element(op: Operation, base: int, has_padding: bool = False) -> Element | N
     return Element(op.operands[base], op.operands[base + 1 : end], None, stored, lanes, takes_any_layout=False)
 
 
-meaning = Dialect("vector").meaning
+meaning = Dialect("vector", STATELESS).meaning
 
 # fmt: off
 meaning("load", Effects(reads=[0]), Subscripts(partial(_element, base=0)))

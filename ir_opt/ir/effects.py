@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from ir_opt.ir.definitions import OpDefinition, Trait, external_function
 from ir_opt.ir.interfaces import Asynchronous, Call, Effects, JoinsGroup, Wait, holds, positions, select
-from ir_opt.ir.interfaces.scalars import TakesAddress
+from ir_opt.ir.interfaces.scalars import Stateless, TakesAddress
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.values import Value
@@ -106,13 +106,19 @@ class OpEffects:
 
     @property
     def is_pure(self) -> bool:
-        """It only computes its results, so it may be dropped if they are unused."""
+        """It does nothing to any buffer. It may still assert, print, or depend on some other state."""
         declared, op = self._declared, self.op
         if op.implements(TakesAddress):
             return True
         if declared.frees or declared.allocates or self._does_more() or op.has_trait(Trait.TERMINATOR):
             return False
         return not (op.implements(Call) or has_timing(op.prototype.definition) or op.implements(Declaration))
+
+    @property
+    def is_stateless(self) -> bool:
+        """It only computes its results from its operands, so it may be moved, repeated or dropped."""
+        op = self.op
+        return bool(op.results) and (self.is_pure if op.implements(Stateless) else self.is_pure_view)
 
     def _does_more(self) -> bool:
         declared = self._declared
@@ -124,6 +130,11 @@ def effects_of(op: Operation) -> OpEffects | None:
     """None if nothing is declared, which differs from having no effects."""
     declared = _meaning_of(op).interfaces.get(Effects)
     return None if declared is None else OpEffects(op, declared)
+
+
+def is_stateless(op: Operation) -> bool:
+    effects = effects_of(op)
+    return effects is not None and effects.is_stateless
 
 
 def timing_of(op: Operation) -> OpDefinition:

@@ -1,6 +1,10 @@
 """Tells whether any IR has changed, so that no analysis outlives what it describes."""
 
 from itertools import count
+from typing import Generic, TypeVar
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 _numbers = count()
 current = next(_numbers)
@@ -10,3 +14,16 @@ current = next(_numbers)
 def advance() -> None:
     global current
     current = next(_numbers)
+
+
+class Memo(Generic[K, V]):
+    """Answers that were read from the IR, kept until any IR changes."""
+
+    def __init__(self) -> None:
+        self._revision = current
+        self._answers: dict[K, V] = {}
+
+    def answers(self) -> dict[K, V]:
+        if self._revision != current:
+            self._revision, self._answers = current, {}
+        return self._answers

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from ir_opt.ir.effects import effects_of
+from ir_opt.ir.blocks import Block
+from ir_opt.ir.effects import is_stateless
 from ir_opt.ir.interfaces.evaluation import TwoWay, constant_of
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
@@ -14,8 +15,13 @@ def is_erased(op: Operation) -> bool:
     return type(op) is not Operation
 
 
+def surviving(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Skips those that are erased on the way."""
+    return (block for block in blocks if type(block) is Block)
+
+
 def erase_with_feeders(*ops: Operation) -> None:
-    """Erases ops, users first, and then the pure ops that served only them."""
+    """Erases ops, users first, and then the stateless ops that served only them."""
     feeders = [value.defining_op for op in ops for inner in op.walk() for value in inner.operands]
     for op in ops:
         op.erase()
@@ -26,9 +32,7 @@ def erase_unused(candidates: Iterable[Operation | None]) -> None:
     pending = list(candidates)
     while pending:
         op = pending.pop()
-        if op is None or is_erased(op) or not op.results or any(result.users for result in op.results):
-            continue
-        if (effects := effects_of(op)) and effects.is_pure:
+        if op and not is_erased(op) and not any(result.users for result in op.results) and is_stateless(op):
             pending += [value.defining_op for value in op.operands]
             op.erase()
 

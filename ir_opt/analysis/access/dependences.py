@@ -2,7 +2,7 @@
 
 Model: a root is *private* up to the first op that loses track of it, so only its own views reach it. All other memory
 is one pool, less the constants, which nothing writes, and the arguments that are marked `llvm.noalias`.
-Invariant: it reads the IR as it is now. A pass that gives a view another root must call `forget_roots`.
+Invariant: it reads the IR as it is now. A pass that changes where track is lost of a root must call `forget_roots`.
 Not tried: windows of more than some hundred ops, which keeps each pass linear.
 """
 
@@ -12,18 +12,20 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ir_opt.analysis.access.footprints import Footprint, footprints_of
-from ir_opt.analysis.access.windows import window_of
+from ir_opt.analysis.access.windows import root_of
 from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.lifetime.history import Histories
 from ir_opt.ir.attributes import ArrayAttr, DictionaryAttr
+from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import effects_of, has_timing
-from ir_opt.ir.interfaces import Call, CurrentDevice
+from ir_opt.ir.interfaces import Call, CurrentDevice, RegionFlow, Repetition
+from ir_opt.ir.interfaces.scalars import Counts
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.symbols import SymbolTables
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
-from ir_opt.ir.verifier import SymbolUse
+from ir_opt.ir.verifier import Declaration, SymbolUse
 
 LONGEST_WINDOW = 1024
 
@@ -53,7 +55,6 @@ class Contact(NamedTuple):
 class Dependences:
     def __init__(self, histories: Histories, calls: CallSummaries) -> None:
         self.histories, self.graph, self.calls = histories, histories.graph, calls
-        self._roots: dict[Value, Value] = {}
         self._captures_nothing: set[Operation] = set()
         self._lost_at: dict[Value, Operation | bool] = {}
         """For a root: the op that loses track of it, True if none does, or False if it never was private."""
@@ -62,13 +63,9 @@ class Dependences:
             self.graph.escaping, self.graph.targets
         )
 
-    def root(self, value: Value) -> Value:
-        if value not in self._roots:
-            self._roots[value] = window_of(value).root
-        return self._roots[value]
+    root = staticmethod(root_of)
 
     def forget_roots(self, *merged: Value) -> None:
-        self._roots = {}
         for root in merged:
             self._lost_at.pop(root, None)
 
@@ -76,7 +73,7 @@ class Dependences:
         """Of values that may refer to memory, by the op or in it."""
         ops: Iterable[Operation] = op.walk() if op.regions and op not in self._captures_nothing else (op,)
         uses = [
-            Use(user, number, self.root(value))
+            Use(user, number, root_of(value))
             for user in ops
             for number, value in enumerate(user.operands)
             if value.type.may_refer_to_memory
@@ -111,12 +108,17 @@ class Dependences:
         symbol = self._symbols.resolve(op, path) if op and path else None
         return symbol is not None and "constant" in symbol.prototype.attributes
 
+    def is_apart(self, root: Value, at: Operation) -> bool:
+        """Up to the end of an op, no other root reaches its memory."""
+        return root in self._unaliased or self.is_private(root, at)
+
     def may_alias(self, a: Value, b: Value, at: Operation) -> bool:
         """For two roots, of which one is written."""
-        if a is b:
-            return True
-        is_apart = (root in self._unaliased or self.is_private(root, at) or self.is_constant(root) for root in (a, b))
-        return not any(is_apart)
+        return a is b or not any(self.is_apart(root, at) or self.is_constant(root) for root in (a, b))
+
+    def makes_aliases(self, op: Operation) -> bool:
+        """Other than views. These facts would not cover a copy of it."""
+        return not self.graph.passing_on.isdisjoint(op.walk())
 
     def may_change_inside(self, op: Operation, root: Value) -> bool:
         """Whether what runs in the op's regions may write the buffer, or free it."""
@@ -157,6 +159,23 @@ def window_between(first: Operation, last: Operation) -> list[Operation] | None:
     is_straight = first.block is last.block and first.order < last.order and not last.successors
     ops = list(ops_after(first, last)) if is_straight else None
     return ops if ops is not None and (ops[-1] if ops else first).next is last else None
+
+
+def has_hidden_effects(op: Operation) -> bool:
+    """It, or an op in it, may do something that is no access to a buffer: assert, print, or never return."""
+    return not all(map(_only_computes_or_accesses, op.walk()))
+
+
+def _only_computes_or_accesses(op: Operation) -> bool:
+    effects = effects_of(op)
+    if effects is None or op.implements(Call) or op.implements(Declaration):
+        return False
+    if op.regions:
+        flow = op.interface(RegionFlow)
+        return flow is None or flow.repetition is not Repetition.LOOP or op.implements(Counts)
+    if effects.is_stateless or op.has_trait(Trait.TERMINATOR):
+        return True
+    return bool(effects.accessed or effects.allocated or effects.freed)
 
 
 def _is_understood(op: Operation) -> bool:

@@ -19,7 +19,7 @@ class Nest(NamedTuple):
     """Counted loops, each around the store. There may be none."""
 
     body: list[Operation]
-    """The loads and the pure ops, in order."""
+    """The loads and the stateless ops, in order."""
     loads: list[Footprint]
     store: Footprint
     stored: Value
@@ -37,7 +37,7 @@ def nest_of(top: Operation, calls: CallSummaries) -> Nest | None:
             accesses += footprints_of(top, op, [op.operands.index(element.buffer)], calls)
         elif op.implements(Counts) and not op.results:
             loops.append(op)
-        elif not ((op.results and effects.is_pure) or (op.has_trait(Trait.TERMINATOR) and not op.operands)):
+        elif not (effects.is_stateless or (op.has_trait(Trait.TERMINATOR) and not op.operands)):
             return None
         body += [op] if op.results else []
     if not accesses or any(load.writes for load in accesses[:-1]):

@@ -15,11 +15,16 @@ from ir_opt.ir.effects import OpEffects, effects_of
 from ir_opt.ir.interfaces.evaluation import constant_of
 from ir_opt.ir.interfaces.scalars import SameAllocation
 from ir_opt.ir.interfaces.structure import LinearIndex, Measures, Sized, Slices
+from ir_opt.ir.revision import Memo
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 
 # How many ops to look through for one size or subscript.
 _DEEPEST = 8
+# Behind more views than this, only the root is known.
+_MOST_VIEWS = 64
+
+_roots = Memo[Value, Value]()
 
 
 class Window(NamedTuple):
@@ -37,13 +42,31 @@ class Window(NamedTuple):
         return self.is_whole and self.shape is not None and self.strides == dense_strides(self.shape)
 
 
+def root_of(value: Value) -> Value:
+    """The buffer behind any number of views."""
+    known, chain = _roots.answers(), dict[Value, None]()
+    while value not in known and value not in chain:  # Where ops come in any order, a view may be its own source.
+        chain[value] = None
+        value = view.viewed if (view := _view_behind(value)) and view.viewed else value
+    root = known.get(value, value)
+    for link in chain:
+        known[link] = root
+    return root
+
+
+def _view_behind(value: Value) -> OpEffects | None:
+    op = value.defining_op
+    effects = effects_of(op) if op and op.operands and op.results[0] is value else None
+    return effects if effects and effects.viewed else None
+
+
 def window_of(value: Value) -> Window:
     views: list[OpEffects] = []
-    while (op := value.defining_op) and op.results[0] is value and (effects := effects_of(op)) and effects.viewed:
-        if len(views) > 64:  # In a region whose ops come in any order, a view may be its own source.
-            return Window(value, None, False)
-        views.append(effects)
-        value = effects.viewed
+    while (view := _view_behind(value)) and (source := view.viewed):
+        if len(views) == _MOST_VIEWS:
+            return Window(root_of(value), None, False)
+        views.append(view)
+        value = source
     shape = shape_of(value)
     is_plain = shape is not None and isinstance(value.type, MemRefType) and value.type.layout is None
     window = Window(value, shape, True, 0, dense_strides(shape) if is_plain and shape is not None else None)

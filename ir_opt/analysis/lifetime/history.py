@@ -134,7 +134,12 @@ class Access:
     @cached_property
     def overwrites(self) -> bool:
         """It is certain to set every element, and needs none of the old ones."""
-        return not self.op.successors and coverage.overwrites(self.footprints)
+        return not self.op.successors and coverage.overwrites(self.footprints) and not self.has_unseen_uses
+
+    @property
+    def has_unseen_uses(self) -> bool:
+        """The ops in it may reach the buffer under another name, and such uses leave no footprints."""
+        return bool(self.op.regions) and self.loses_track
 
     @property
     def may_write(self) -> bool:
@@ -173,6 +178,8 @@ class Access:
         if not body or len(body.region.blocks) > 1 or any(op.block is not body for op in ops):
             return []
         for op in ops:  # The first may only make views.
+            if not self._graph.passing_on.isdisjoint(inside[op]):
+                return []
             if footprints := [each for u in inside[op] for each in footprints_of(op, u, users[u], self._calls)]:
                 return ops if coverage.overwrites(footprints) else []
         return []

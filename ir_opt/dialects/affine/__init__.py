@@ -8,7 +8,7 @@ from ir_opt.dialects.affine import evaluation
 from ir_opt.dialects.support import flow
 from ir_opt.dialects.support.dma import DMA_START, DMA_WAIT
 from ir_opt.dialects.support.meanings import stores_elements
-from ir_opt.dialects.support.table import PURE, Dialect, entry_arguments, types_match
+from ir_opt.dialects.support.table import PURE, STATELESS, Dialect, entry_arguments, types_match
 from ir_opt.ir.affine import AffineAttr, AffineMapAttr, IntegerSetAttr, affine_atom
 from ir_opt.ir.attributes import IntegerAttr
 from ir_opt.ir.definitions import Trait
@@ -187,7 +187,7 @@ _FOR = Format(
 _IF = Format("set(dimensions)[symbols] [-> types] region [else region] attrs", _read_if, _write_if)
 _MAP = Codec(AffineMapAttr)
 
-op, meaning = Dialect("affine").op, Dialect("affine").meaning
+op, meaning = Dialect("affine", STATELESS).op, Dialect("affine", STATELESS).meaning
 
 # fmt: off
 op("apply", "inputs*: index -> result: index", _APPLY, PURE, evaluation.AFFINE, evaluation.LINEAR,

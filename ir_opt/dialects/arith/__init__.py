@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ir_opt.dialects.arith.evaluation import ARITHMETIC, CONSTANT, LINEAR, SELECT, comparison
-from ir_opt.dialects.support.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, STATELESS, Dialect
 from ir_opt.ir.attributes import Attribute, IntegerAttr, type_of
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Effects
@@ -102,7 +102,7 @@ _FLOATS = "lhs: same(result), rhs: same(result) -> result: float"
 _MAY_OVERFLOW = "$lhs, $rhs {$overflowFlags} attrs : type($result)"
 _CONVERTED = "attrs : type($in) to type($out)"
 
-op, meaning = Dialect("arith").op, Dialect("arith").meaning
+op, meaning = Dialect("arith", STATELESS).op, Dialect("arith", STATELESS).meaning
 
 # fmt: off
 op("constant", "-> result", Format("attrs value : type", _read_constant, _write_constant), PURE, CONSTANT,

@@ -8,7 +8,7 @@ from functools import partial
 from ir_opt.dialects.linalg import bodies, structure
 from ir_opt.dialects.linalg.defaults import IMPLIED
 from ir_opt.dialects.linalg.syntax import GENERIC, MAP, NAMED, REDUCE, with_dimensions
-from ir_opt.dialects.support.table import PURE, Dialect, entry_arguments, exits, types_match
+from ir_opt.dialects.support.table import PURE, STATELESS, Dialect, entry_arguments, exits, types_match
 from ir_opt.ir.affine import AffineMapAttr
 from ir_opt.ir.attributes import ArrayAttr, IntegerAttr
 from ir_opt.ir.definitions import Trait
@@ -112,7 +112,7 @@ _OPERANDS = "inputs*, outputs* -> results*"
 _CAST = {"cast": OPTIONAL}
 _WINDOW = {"strides": OPTIONAL, "dilations": OPTIONAL}
 
-op, meaning = Dialect("linalg").op, Dialect("linalg").meaning
+op, meaning = Dialect("linalg", STATELESS).op, Dialect("linalg", STATELESS).meaning
 
 
 def named(names: str, inputs: int, *interfaces: object, properties: dict[str, Codec] | None = None) -> None:

@@ -9,7 +9,7 @@ from ir_opt.dialects.support.dma import DMA_START, DMA_WAIT
 from ir_opt.dialects.support.flow import ONE_REGION_YIELDS, verify_no_arguments
 from ir_opt.dialects.support.meanings import BARRIER
 from ir_opt.dialects.support.structure import copy_or_fill, projection
-from ir_opt.dialects.support.table import PURE, Dialect
+from ir_opt.dialects.support.table import PURE, STATELESS, Dialect
 from ir_opt.ir.affine import AffineMapAttr
 from ir_opt.ir.attributes import (
     UNIT,
@@ -150,7 +150,7 @@ _LOADS = Subscripts(lambda op: Element(op.operands[0], op.operands[1:]))
 _STORES = Subscripts(lambda op: Element(op.operands[1], op.operands[2:], stored=op.operands[0]))
 WHOLE_VIEW, PART_VIEW = Effects(views=[0], whole_view=True), Effects(views=[0])
 
-op, meaning = Dialect("memref").op, Dialect("memref").meaning
+op, meaning = Dialect("memref", STATELESS).op, Dialect("memref", STATELESS).meaning
 
 # fmt: off
 op("alloc", *_ALLOCATION, Effects(allocates="memref"), evaluation.sized_by("sizes"), views.ALLOCATED_SIZE,

@@ -8,6 +8,7 @@ from ir_opt.ir import definitions
 from ir_opt.ir.attributes import Attribute
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Effects
+from ir_opt.ir.interfaces.scalars import Stateless
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.types import Type, may_be_equal
@@ -17,11 +18,13 @@ from ir_opt.syntax.formats import DeclaredFormat, Format, Syntax
 
 PURE = Effects()
 """The op touches no memory, and no result of it aliases a memref operand."""
+STATELESS = Stateless()
 
 
 class Dialect:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, *interfaces: object) -> None:
+        """Each of its ops gets these interfaces."""
+        self.name, self.interfaces = name, interfaces
 
     def op(
         self,
@@ -66,7 +69,7 @@ class Dialect:
         for name in names.split():
             definition = definitions.declare(f"{self.name}.{name}")
             definition.traits = traits
-            for interface in interfaces:
+            for interface in (*self.interfaces, *interfaces):
                 definition.attach(interface)
 
 

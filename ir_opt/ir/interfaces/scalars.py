@@ -29,6 +29,10 @@ class Compares(NamedTuple):
     outcomes: Callable[[Operation], Outcomes]
 
 
+class Stateless:
+    """An op that, where it gives results and touches no memory, computes them from its operands and does no more."""
+
+
 class Selects:
     """An op whose result is operand 1 if operand 0 is true, and else operand 2."""
 

@@ -12,7 +12,7 @@ from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.flow.graphs import spread
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.ownership import FaultKind
-from ir_opt.ir.effects import effects_of
+from ir_opt.ir.effects import is_stateless
 from ir_opt.ir.interfaces import Allocation, RegionFlow, Repetition
 from ir_opt.ir.interfaces.evaluation import constant_of
 from ir_opt.ir.operation import Operation
@@ -71,6 +71,8 @@ def _sound_families(families: Families) -> set[Node]:
         if value.block and _is_loop(value.block.owner) and value.owner is value.block
     }
     unsound = [fault.buffer for fault in ownership.faults if fault.kind is not FaultKind.RETURNS_BORROWED]
+    makers = map(graph.order.ops.__getitem__, graph.allocating)
+    unsound += [result for op in makers if not op.implements(Allocation) for result in op.results]
     unsound += [s for s in families.sources if not (s.defining_op and s.defining_op.implements(Allocation))]
     chosen -= {families.of.get(graph.node(value)) for value in (*unsound, *ownership.unfollowed)}
     return {family for family in chosen if families.frees[family]} if ownership.is_complete else set()
@@ -113,8 +115,7 @@ def _erase_dead_flags(analyses: FunctionAnalyses) -> None:
                     needs[flag].append(value)
     used = []
     for op in analyses.order.ops:
-        effects = effects_of(op)
-        is_logic = effects is not None and effects.is_pure and [result.type for result in op.results] == [I1]
+        is_logic = [result.type for result in op.results] == [I1] and is_stateless(op)
         for number, value in enumerate(op.operands):
             if is_logic:
                 needs[op.result].append(value)

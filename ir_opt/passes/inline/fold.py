@@ -19,13 +19,14 @@ from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import MemoryPass, PassContext
-from ir_opt.passes.cleanup import erase_unused, is_erased
+from ir_opt.passes.cleanup import erase_unused, is_erased, surviving
 from ir_opt.passes.inline.counters import composed, loops_in_terms_of
 from ir_opt.passes.inline.into_loads import IntoLoads
 from ir_opt.passes.inline.into_ops import IntoOp
 from ir_opt.passes.inline.production import (
     Production,
     Reader,
+    keep_sources,
     keeps_peak,
     production_of,
     relief,
@@ -46,7 +47,7 @@ class FoldProducers(MemoryPass):
 
     def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
         dependences, levels = analyses.dependences, Levels(analyses.function)
-        for block in analyses.order.blocks_with_buffers():
+        for block in surviving(analyses.order.blocks_with_buffers()):
             _fold_block(block, dependences, levels, context)
 
 
@@ -153,12 +154,11 @@ class _Fold:
         return linear is None or f"d{map.dimension_count - 1}" in linear[1]
 
     def carry_out(self, dependences: Dependences) -> None:
-        last, replaced = self.production.readers[-1].op, []
+        keep_sources(self.production)
+        replaced = [read.value.defining_op for read, _ in self.views]
         for read, order in self.views:
-            replaced.append(read.value.defining_op)
             read.user.operands[read.number] = transposed(Maker.before(read.user), self._source, order)
         for each in self.inlinings:
-            is_last, new = each.reader.op is last, each.carry_out()
-            last = new if is_last else last
+            each.carry_out()
         erase_unused(replaced)
-        remove_producer(self.production, last, True, dependences)
+        remove_producer(self.production, True, dependences)

@@ -13,14 +13,16 @@ from ir_opt.analysis.access.footprints import structure_of
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.peak.levels import Levels, needed_reliefs
 from ir_opt.ir.blocks import Block
-from ir_opt.ir.effects import effects_of
+from ir_opt.ir.effects import is_stateless
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import MemoryPass, PassContext
+from ir_opt.passes.cleanup import surviving
 from ir_opt.passes.inline.into_loads import IntoLoads
 from ir_opt.passes.inline.into_ops import IntoOp
 from ir_opt.passes.inline.production import (
     Production,
+    keep_sources,
     keeps_peak,
     production_of,
     relief,
@@ -40,7 +42,7 @@ class FuseElementwise(MemoryPass):
 
     def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
         dependences, levels = analyses.dependences, Levels(analyses.function)
-        for block in analyses.order.blocks_with_buffers():
+        for block in surviving(analyses.order.blocks_with_buffers()):
             waiting = _producers_worth_fusing(block, dependences, levels)
             places = {op: place for place, op in enumerate(waiting)}
             for op in waiting:
@@ -91,8 +93,7 @@ def _fusable(op: Operation, dependences: Dependences) -> Production | None:
 def _only_computes(op: Operation) -> bool:
     """Its body has no assertion, no load and no call."""
     inner = op.regions[0].blocks[0].operations[:-1] if op.regions else []
-    is_pure = all(each.results and (effects := effects_of(each)) and effects.is_pure for each in inner)
-    return is_pure and len(inner) < _LARGEST_BODY
+    return len(inner) < _LARGEST_BODY and all(map(is_stateless, inner))
 
 
 def _may_be_rounded_otherwise(op: Operation) -> bool:
@@ -109,6 +110,7 @@ def _fuse(production: Production, dependences: Dependences, levels: Levels, cont
         return None
     context.remark(op, f"fused into the op that reads {production.root.name or 'its result'}")
     context.statistics["ops fused"] += 1
+    keep_sources(production)
     fused = plan.carry_out()
-    remove_producer(production, fused, is_first, dependences)
+    remove_producer(production, is_first, dependences)
     return fused

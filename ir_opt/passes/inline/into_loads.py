@@ -37,7 +37,7 @@ class IntoLoads:
         return True
 
     def carry_out(self) -> Operation:
-        """Returns the reader, which stays the same op."""
+        """Returns the reader, which stays the same op, unless it is itself the load and so is erased."""
         made: dict[object, Value] = {}
         added: list[Operation | None] = []
         for read in sorted(self.reader.reads, key=lambda read: read.turn):

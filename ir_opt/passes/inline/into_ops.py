@@ -40,6 +40,7 @@ class IntoOp:
         self.taken: dict[int, dict[int, Operand]] = {}
         """For each operand that goes, the producer's inputs by their numbers."""
         self.is_possible = structure.has_generic_form and all(map(self._add_read, reader.reads))
+        self.is_possible = self.is_possible and not dependences.makes_aliases(op)
         if self.is_possible:
             kept = [operand for n, operand in self.own.items() if n not in self.taken and n not in structure.outputs]
             self.inputs = list(dict.fromkeys([*kept, *self.new_inputs()]))

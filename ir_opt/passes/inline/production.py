@@ -60,6 +60,8 @@ def production_of(op: Operation, dependences: Dependences, most_readers: int) ->
         return None
     if production.write.pattern and production.write.pattern.element_count == 0:
         return None
+    if _measures(op, root, dependences) or dependences.makes_aliases(op):
+        return None
     own = [source for source in production.sources if source.window.root is root and source is not production.write]
     if own and not coverage.go_in_step(own, [production.write]):
         return None
@@ -173,11 +175,15 @@ def relief(chain: Sequence[Production], places: dict[Operation, int], levels: Le
     return saved
 
 
-def remove_producer(production: Production, last_reader: Operation, is_first: bool, dependences: Dependences) -> None:
-    """Lets its inputs live until the last reader, and allocates its buffer only when, and if, that is needed."""
-    root = production.root
+def keep_sources(production: Production) -> None:
+    """Until the last reader, which must still be there."""
     for free in production.frees:
-        free.move_after(last_reader)
+        free.move_after(production.readers[-1].op)
+
+
+def remove_producer(production: Production, is_first: bool, dependences: Dependences) -> None:
+    """Its buffer is then allocated only when, and if, that is needed."""
+    root = production.root
     erase_with_feeders(production.op)
     history = dependences.histories.of_buffer(root) if is_first else None
     if history and all(access.is_free for access in history.accesses):

@@ -5,15 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ir_opt.analysis.access import coverage
-from ir_opt.analysis.access.dependences import Dependences, window_between
+from ir_opt.analysis.access.dependences import Dependences, has_hidden_effects, window_between
 from ir_opt.analysis.access.footprints import Footprint
 from ir_opt.analysis.access.polynomials import Size, is_never_positive
 from ir_opt.analysis.access.transfers import transfer_of
 from ir_opt.analysis.access.windows import is_injective, shape_of
 from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.lifetime.history import History, are_alike, is_empty_allocation
 from ir_opt.analysis.peak.levels import Levels
-from ir_opt.ir.effects import effects_of
+from ir_opt.ir.effects import is_stateless
 from ir_opt.ir.interfaces import Allocation, CurrentDevice, MayShareSource
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
@@ -51,32 +52,33 @@ class _Forwarder:
         self.levels, self.context = levels, context
 
     def sides_of(self, op: Operation) -> tuple[Footprint, Footprint] | None:
-        """The source and the target of a copy within one memory space."""
+        """The source and the target of a copy."""
         transfer = transfer_of(op, self.dependences.calls)
         if transfer is None or isinstance(transfer.source, Value) or not transfer.is_copy:
             return None
-        source, target = transfer.source.value.type, transfer.target.value.type
-        assert isinstance(source, MemRefType) and isinstance(target, MemRefType)
-        is_alike = (source.shape, source.memory_space) == (target.shape, target.memory_space)
-        return (transfer.source, transfer.target) if is_alike else None
+        source, target = transfer.source, transfer.target
+        return (source, target) if _are_congruent(source.value, target.value) else None
 
     # The readers of the copy read the source
 
     def read_source(self, copy: Operation) -> bool:
         if copy.implements(MayShareSource):
-            source, target = copy.operands[0], History(copy.result, self.histories.graph, self.dependences.calls)
-            return target.is_complete and (self._share(copy, source, target) or self._inherit(copy, source, target))
-        sides = self.sides_of(copy)
-        maker = sides[1].value.defining_op if sides else None
-        history = self.histories.of(maker) if maker else None
-        if (
-            not sides
-            or not history
-            or history.accesses[0].op is not copy
-            or not self._has_same_sizes(sides[0].value, history.value)
-        ):
+            return self._read_source_of_clone(copy)
+        if not (sides := self.sides_of(copy)):
             return False
-        return self._share(copy, sides[0].value, history)
+        source, target = (side.value for side in sides)
+        if not _has_same_sizes(source, target) or _is_used_before(target, copy):
+            return False
+        history = self.histories.of(target.defining_op) if target.defining_op else None
+        return history is not None and history.accesses[0].op is copy and self._share(copy, source, history)
+
+    def _read_source_of_clone(self, clone: Operation) -> bool:
+        source, target = clone.operands[0], History(clone.result, self.histories.graph, self.dependences.calls)
+        if not target.is_complete or not _are_congruent(source, target.value):
+            return False
+        if is_gone := self._share(clone, source, target) or self._inherit(clone, source, target):
+            self.dependences.forget_roots(self.dependences.root(source))
+        return is_gone
 
     def _share(self, copy: Operation, source: Value, target: History) -> bool:
         """If neither is written while the copy lives."""
@@ -141,34 +143,42 @@ class _Forwarder:
 
     def write_target(self, copy: Operation) -> bool:
         sides = self.sides_of(copy)
-        maker = sides[0].value.defining_op if sides else None
-        whole_maker = sides[0].window.root.defining_op if sides and sides[0].window.is_dense else None
-        source = self.histories.of(maker or copy) if maker and is_empty_allocation(maker) else None
-        if not sides or not source or whole_maker is not maker or len(source.accesses) < 3:
+        if not sides or not (source := self._dying_at(copy, sides[0])):
             return False
-        target, (*work, last, free) = sides[1], source.accesses
-        if last.op is not copy or not free.is_free or any(access.loses_track for access in (*work, last)):
+        target, start, free = sides[1], source.accesses[0].op, source.accesses[-1].op
+        root, between = self.dependences.root(target.value), window_between(start, copy)
+        if between is None or root is source.value or not _has_same_sizes(source.value, target.value):
             return False
-        start, root = work[0].op, self.dependences.root(target.value)
-        window = window_between(start, copy)
-        if window is None or root is source.value or not self._has_same_sizes(source.value, target.value):
+        if not self._suits(source, target.value, [copy, free]) or not is_injective(target.value):
             return False
-        if not self._suits(source, target.value, [copy, free.op]) or not is_injective(target.value):
+        window = [start, *between]
+        if (hoisted := self._hoisted(target, window)) is None or not self._fits(source, window, hoisted):
             return False
-        fills = self._prepare_only(target, [start, *window])
-        hoisted = self._hoisted(
-            [target.value, *(v for fill in fills or () for op in fill.walk() for v in op.operands)], start, fills or []
-        )
-        if fills is None or hoisted is None or not self._fits(source, [start, *window], hoisted):
+        if any(map(has_hidden_effects, window)) and not self._needs_no_guard(target, hoisted):
             return False
-        self.context.remark(
-            copy, f"this copy goes: {source.value.name or 'its source'} is made in {root.name or 'its target'}"
-        )
+        what, where = source.value.name or "its source", root.name or "its target"
+        self.context.remark(copy, f"this copy goes: {what} is made in {where}")
         for op in (*hoisted, *source.views_above(start)):
             op.move_before(start)
-        erase_with_feeders(free.op)
+        erase_with_feeders(free)
         self._replace(source, target.value, copy)
         return True
+
+    def _dying_at(self, copy: Operation, source: Footprint) -> History | None:
+        """Of a local buffer that is worked on, copied as a whole, and freed."""
+        maker = source.value.defining_op
+        if not maker or not source.window.is_dense or _is_used_after(source.value, copy):
+            return None
+        history = self.histories.of(maker)
+        if not history or len(history.accesses) < 3 or history.accesses[-2].op is not copy:
+            return None
+        return history if history.ends_in_its_free else None
+
+    def _needs_no_guard(self, target: Footprint, hoisted: list[Operation]) -> bool:
+        """The target and what prepares it are static, so no assertion that they pass can be what makes them valid."""
+        fills = {op: fill.target for op in hoisted if (fill := transfer_of(op, self.dependences.calls))}
+        is_static = all(value.type.may_refer_to_memory for op in hoisted if op not in fills for value in op.operands)
+        return is_static and all(coverage.box_of(part) is not None for part in (target, *fills.values()))
 
     def _prepare_only(self, target: Footprint, ops: list[Operation]) -> list[Operation] | None:
         """The fills of the target that must go before the source is made. None if anything else touches that part."""
@@ -179,31 +189,37 @@ class _Forwarder:
                 return None
             if all(coverage.are_disjoint(footprint, target) for footprint in contact.footprints):
                 has_others |= bool(contact.footprints)
-            elif (
-                not has_others
-                and op is not ops[0]
-                and (fill := transfer_of(op, self.dependences.calls))
-                and fill.is_fill
-            ):
+            elif not has_others and op is not ops[0] and self._is_fill(op):
                 fills.append(op)
             else:
                 return None
         return fills
 
-    def _hoisted(self, needed: list[Value], start: Operation, fills: list[Operation]) -> list[Operation] | None:
-        """The fills, and what defines the values that they and the target need, in order."""
-        ops = set(fills)
+    def _is_fill(self, op: Operation) -> bool:
+        transfer = transfer_of(op, self.dependences.calls)
+        return transfer is not None and transfer.is_fill
+
+    def _hoisted(self, target: Footprint, window: list[Operation]) -> list[Operation] | None:
+        """What must go above the window, in order: the target's fills, and all that they and the target need."""
+        if (fills := self._prepare_only(target, window)) is None:
+            return None
+        start, ops = window[0], set(fills)
+        needed = [target.value, *(value for fill in fills for op in fill.walk() for value in op.operands)]
         for value in needed:
             op = value.defining_op
             if op is None or op.block is not start.block or op.order < start.order or op in ops:
                 continue
-            effects = effects_of(op)
-            is_allocation = is_empty_allocation(op) and self.histories.fences.is_unfenced(op)
-            if op is start or len(ops) > _MOST_HOISTED or not (is_allocation or (effects and effects.is_pure)):
+            if op is start or len(ops) > _MOST_HOISTED or not self._may_rise(op):
                 return None
             ops.add(op)
             needed += op.operands
         return sorted(ops, key=lambda op: op.order)
+
+    def _may_rise(self, op: Operation) -> bool:
+        """An op that makes an alias may not, since the buffer counts as private above it."""
+        if is_empty_allocation(op):
+            return self.histories.fences.is_unfenced(op)
+        return is_stateless(op) and not self.dependences.makes_aliases(op)
 
     def _fits(self, source: History, window: list[Operation], hoisted: list[Operation]) -> bool:
         """No op of the window then holds more than the copy did. It walks back from there."""
@@ -220,10 +236,6 @@ class _Forwarder:
 
     # Both ways
 
-    def _has_same_sizes(self, a: Value, b: Value) -> bool:
-        """The very same, so that each `memref.dim` stays as good an affine symbol as it was."""
-        return shape_of(a) == shape_of(b)
-
     def _suits(self, old: History, replacement: Value, going: list[Operation]) -> bool:
         """Its users can work on the replacement, which lies in the same kind of memory and may be less well aligned."""
         maker = self.dependences.root(replacement).defining_op
@@ -239,10 +251,34 @@ class _Forwarder:
         return (is_aligned and replacement.type == old.value.type) or can_retarget(old.value, replacement.type, going)
 
     def _replace(self, old: History, replacement: Value, copy: Operation) -> None:
-        maker, root = old.op, self.dependences.root(replacement)
+        maker = old.op
         if copy is not maker:
             copy.erase()
         erase_unused(view.defining_op for view in old.values[1:] if type(view) is Value)
         retarget(old.value, replacement)
         erase_with_feeders(maker)
-        self.dependences.forget_roots(root)
+
+
+def _are_congruent(a: Value, b: Value) -> bool:
+    """Their types differ at most in layout."""
+    x, y = a.type, b.type
+    if not isinstance(x, MemRefType) or not isinstance(y, MemRefType):
+        return False
+    return (x.shape, x.element_type, x.memory_space) == (y.shape, y.element_type, y.memory_space)
+
+
+def _has_same_sizes(a: Value, b: Value) -> bool:
+    """The very same, so that each `memref.dim` stays as good an affine symbol as it was."""
+    return shape_of(a) == shape_of(b)
+
+
+# Quick tests that spare a buffer with many copies a history for each.
+
+
+def _is_used_before(buffer: Value, op: Operation) -> bool:
+    return any(user.block is op.block and user.order < op.order and not user.results for user in buffer.users)
+
+
+def _is_used_after(buffer: Value, op: Operation) -> bool:
+    later = (user for user in reversed(buffer.users) if user.block is op.block and user.order > op.order)
+    return any(not user.results and not is_plain_free(user) for user in later)

@@ -72,6 +72,8 @@ def _ends_in_a_read(buffer: History) -> bool:
 
 def _partners(new: History, dying: list[History]) -> list[History]:
     op, writes = new.accesses[0].op, new.accesses[0].footprints
+    if new.accesses[0].has_unseen_uses:
+        return []
     if any(write.structure and write.structure.is_on_device for write in writes) and not transfer_of(op, new.calls):
         return []
     return [old for old in dying[:16] if old is not new and go_in_step(old.accesses[-2].footprints, writes)]

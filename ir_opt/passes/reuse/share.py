@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from ir_opt.analysis.access.windows import window_of
+from ir_opt.analysis.access.windows import root_of
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.lifetime.fences import Fences
 from ir_opt.analysis.lifetime.frees import freed_by
 from ir_opt.analysis.lifetime.history import are_alike, is_empty_allocation
 from ir_opt.analysis.peak.levels import Levels
-from ir_opt.ir.interfaces import RegionFlow, Repetition
+from ir_opt.ir.blocks import Block
+from ir_opt.ir.interfaces import Allocation, RegionFlow, Repetition
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import Type
+from ir_opt.ir.values import Value
 from ir_opt.passes.base import MemoryPass, PassContext
 from ir_opt.passes.cleanup import erase_with_feeders
 
@@ -28,38 +31,68 @@ class ShareBuffers(MemoryPass):
 
     def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
         levels, fences = Levels(analyses.function), analyses.fences
+        # The memory of such a buffer may outlive its free, in a clone.
+        passed_on = {root_of(value) for op in analyses.aliases.passing_on for value in op.operands}
         for block in analyses.order.blocks_with_buffers():
-            flows = (op.interface(RegionFlow) for op in block.owner.ancestors())
-            repeats = any(flow and flow.repetition is not Repetition.ONE_REGION for flow in flows)
+            allocations = {op for op in block if is_empty_allocation(op) and fences.is_unfenced(op)}
             for run in list(levels.exact_runs(block)):
-                for free, allocation in _pairs(run, levels, fences, repeats):
-                    kept = window_of(freed_by(free)[0]).root
+                room = _Room(run, levels) if _may_repeat(block) else None
+                for free, allocation in list(_pairs(run, allocations, passed_on, room)):
+                    kept = root_of(freed_by(free)[0])
                     context.remark(allocation, f"{kept.name or 'an earlier buffer'} is kept for this allocation")
+                    if allocation.result in passed_on:
+                        passed_on.add(kept)
                     erase_with_feeders(free)
                     allocation.result.replace_all_uses_with(kept)
                     allocation.erase()
                     context.statistics["allocations removed"] += 1
 
 
-def _pairs(run: list[Operation], levels: Levels, fences: Fences, repeats: bool) -> list[tuple[Operation, Operation]]:
-    """In a loop an allocation costs time at each turn, so there a buffer is kept wherever the peak has room for it."""
-    heights = levels.estimated_levels(run)
-    peak, last_allocation, pairs = max(heights), -1, []
-    idle: defaultdict[Type, list[tuple[int, Operation]]] = defaultdict(list)
+class _Room:
+    """What a run leaves below its own peak. In a loop, where an allocation costs time at each turn, that is used."""
+
+    def __init__(self, run: list[Operation], levels: Levels) -> None:
+        self._levels = levels
+        self._heights = levels.estimated_levels(run)
+        self._peak = max(self._heights)
+
+    def has_place_for(self, buffer: Value, gap: slice) -> bool:
+        size = self._levels.estimated_bytes(buffer)
+        return gap.stop - gap.start < _LONGEST_GAP and max(self._heights[gap], default=0) + size <= self._peak
+
+    def hold(self, buffer: Value, gap: slice) -> None:
+        size = self._levels.estimated_bytes(buffer)
+        self._heights[gap] = [height + size for height in self._heights[gap]]
+
+
+class _Idle(NamedTuple):
+    maker: Operation
+    freed_at: int
+
+
+def _pairs(
+    run: list[Operation], allocations: set[Operation], passed_on: set[Value], room: _Room | None
+) -> Iterator[tuple[Operation, Operation]]:
+    """Each free with the allocation that can have its buffer: nothing is allocated in between, or there is room."""
+    idle: defaultdict[Type, list[_Idle]] = defaultdict(list)
+    last_allocation = -1
     for place, op in enumerate(run):
         if freed := freed_by(op):
-            maker = window_of(freed[0]).root.defining_op
-            if maker and maker.block is op.block and is_empty_allocation(maker) and fences.is_unfenced(maker):
-                idle[maker.result.type].append((place, maker))
-        elif levels.change_at(op).allocated:
-            spare = idle[op.results[0].type] if is_empty_allocation(op) and fences.is_unfenced(op) else []
-            if spare and are_alike(spare[-1][1], op) and spare[-1][1].operands == op.operands:
-                gap = slice(spare[-1][0] + 1, place)
-                size = levels.estimated_bytes(op.result)
-                has_room = repeats and place - gap.start < _LONGEST_GAP and max(heights[gap], default=0) + size <= peak
-                if has_room or last_allocation < gap.start:
-                    heights[gap] = [height + size for height in heights[gap]] if repeats else heights[gap]
-                    pairs.append((run[spare.pop()[0]], op))
+            root = root_of(freed[0])
+            if (maker := root.defining_op) and maker in allocations and root not in passed_on:
+                idle[root.type].append(_Idle(maker, place))
+        elif (allocation := op.interface(Allocation)) and not allocation.on_stack:
+            spare = idle[op.result.type] if op in allocations else []
+            if spare and are_alike(spare[-1].maker, op) and spare[-1].maker.operands == op.operands:
+                gap = slice(spare[-1].freed_at + 1, place)
+                if last_allocation < gap.start or (room and room.has_place_for(op.result, gap)):
+                    if room:
+                        room.hold(op.result, gap)
+                    yield run[spare.pop().freed_at], op
                     continue
             last_allocation = place
-    return pairs
+
+
+def _may_repeat(block: Block) -> bool:
+    flows = (op.interface(RegionFlow) for op in block.owner.ancestors())
+    return any(flow and flow.repetition is not Repetition.ONE_REGION for flow in flows)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import groupby
 
-from ir_opt.analysis.access.dependences import Dependences
+from ir_opt.analysis.access.dependences import Dependences, has_hidden_effects
 from ir_opt.analysis.access.footprints import footprints_of, structure_of
 from ir_opt.analysis.access.polynomials import estimate
 from ir_opt.analysis.function import FunctionAnalyses
@@ -25,6 +25,8 @@ from ir_opt.ir.interfaces import CurrentDevice
 from ir_opt.ir.interfaces.scalars import Counts, Subscripts
 from ir_opt.ir.operation import Operation
 from ir_opt.passes.base import MemoryPass, PassContext
+
+_GUARDS = "assertions, printing and all other state"
 
 
 @dataclass(frozen=True)
@@ -82,12 +84,7 @@ def _is_movable(op: Operation, dependences: Dependences) -> bool:
             else not dependences.histories.fences.is_observed(dependences.root(effects.freed[0]))
         )
     is_nest = op.implements(Counts) and all(inner.implements(Counts) or not inner.regions for inner in op.walk())
-    return (
-        is_nest
-        or structure_of(op) is not None
-        or op.implements(Subscripts)
-        or (bool(op.results) and effects.is_pure and not effects.kept)
-    )
+    return is_nest or structure_of(op) is not None or op.implements(Subscripts) or effects.is_stateless
 
 
 class Graph:
@@ -107,6 +104,8 @@ class Graph:
             self.before[number] = {numbers[maker]: None for maker in makers if maker in numbers and maker}
             touched, is_reading = self._memory(op, dependences)
             self.is_lazy[number] = not is_reading and self.changes[number] >= 0
+            if _GUARDS in last_write and (op.operands or op.regions):  # An assertion may be what makes these valid.
+                self.before[number][last_write[_GUARDS]] = None
             for memory, writes in touched.items():
                 self.before[number].update(dict.fromkeys([last_write[memory]] if memory in last_write else []))
                 if writes:
@@ -127,13 +126,10 @@ class Graph:
             footprints = footprints_of(op, use.user, [use.number], dependences.calls)
             is_reading |= any(footprint.reads for footprint in footprints)
             if not dependences.is_constant(use.root):
-                memory = use.root if dependences.is_private(use.root, self.ops[-1]) else "all other memory"
+                memory = use.root if dependences.is_apart(use.root, self.ops[-1]) else "all other memory"
                 touched[memory] = touched.get(memory) or is_plain_free(op) or any(each.writes for each in footprints)
-        if any(
-            not (inner.results or inner.regions or inner.has_trait(Trait.TERMINATOR) or dependences.uses(inner))
-            for inner in op.walk()
-        ):
-            touched["assertions and printing"] = is_reading = True
+        if has_hidden_effects(op):
+            touched[_GUARDS] = is_reading = True
         return touched, is_reading
 
     def schedules(self) -> Iterator[list[Operation]]:
