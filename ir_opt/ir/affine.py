@@ -29,10 +29,8 @@ class AffineExpr(NamedTuple):
     @property
     def dimension(self) -> int | None:
         """Which dimension this is, if it is nothing else."""
-        match self.postfix:
-            case (str(name),) if name[0] == "d":
-                return int(name[1:])
-        return None
+        name = self.postfix[-1]
+        return int(name[1:]) if type(name) is str and name[0] == "d" else None
 
     @property
     def constant(self) -> int | None:

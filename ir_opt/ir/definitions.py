@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakValueDictionary
 
-from ir_opt.ir import hooks
+from ir_opt.ir import hooks, revision
 from ir_opt.ir.signature import Signature
 
 if TYPE_CHECKING:
@@ -75,6 +75,7 @@ class OpDefinition:
         """Files it under its interface, which is its class or the root of its base classes."""
         classes = [kind for kind in type(implementation).__mro__ if kind not in (tuple, object)]
         self.interfaces[classes[-1]] = implementation
+        revision.forget()
 
 
 _declared: dict[str, OpDefinition] = {}

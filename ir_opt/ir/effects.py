@@ -128,7 +128,8 @@ class OpEffects:
 
 def effects_of(op: Operation) -> OpEffects | None:
     """None if nothing is declared, which differs from having no effects."""
-    declared = _meaning_of(op).interfaces.get(Effects)
+    interfaces = op.prototype.definition.interfaces
+    declared = (_meaning_of(op).interfaces if Call in interfaces else interfaces).get(Effects)
     return None if declared is None else OpEffects(op, declared)
 
 

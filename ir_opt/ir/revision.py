@@ -1,7 +1,8 @@
 """Tells whether any IR has changed, so that no analysis outlives what it describes."""
 
+from collections.abc import Callable
 from itertools import count
-from typing import Generic, TypeVar
+from typing import Any, TypeVar
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -10,20 +11,37 @@ _numbers = count()
 current = next(_numbers)
 """Takes a number that it never had before whenever an op is placed, removed or given other operands or attributes."""
 
+_memos: list[dict[Any, Any]] = []
+
 
 def advance() -> None:
     global current
     current = next(_numbers)
+    forget()
 
 
-class Memo(Generic[K, V]):
-    """Answers that were read from the IR, kept until any IR changes."""
+def forget() -> None:
+    """Empties the memos, which also lets go of the IR that they name."""
+    for each in _memos:
+        if each:
+            each.clear()
 
-    def __init__(self) -> None:
-        self._revision = current
-        self._answers: dict[K, V] = {}
 
-    def answers(self) -> dict[K, V]:
-        if self._revision != current:
-            self._revision, self._answers = current, {}
-        return self._answers
+def memo(answers: dict[K, V]) -> dict[K, V]:
+    """From now on the dictionary is emptied whenever any IR changes."""
+    _memos.append(answers)
+    return answers
+
+
+def until_changed(compute: Callable[[K], V]) -> Callable[[K], V]:
+    """Keeps the answers of a function that only reads IR, which callers must not alter, until any IR changes."""
+    return memo(_Answers(compute)).__getitem__
+
+
+class _Answers(dict[K, V]):
+    def __init__(self, compute: Callable[[K], V]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: K) -> V:
+        answer = self[key] = self._compute(key)
+        return answer

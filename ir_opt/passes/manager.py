@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 from ir_opt.analysis.function import ModuleAnalyses
 from ir_opt.analysis.functions import describe, functions, unbufferized
+from ir_opt.ir import revision
 from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler, MLIRError, note
 from ir_opt.ir.limits import room_to_recurse
 from ir_opt.ir.module import Module
@@ -86,14 +87,17 @@ def run_passes(steps: Sequence[Step], root: Operation, watcher: Watcher) -> None
         for stage in stages:
             context.analyses = analyses = ModuleAnalyses() if analyses.is_stale else analyses
             with watcher.stage(stage):
+                before = revision.current
                 with watcher.running(stage):
                     _run(stage, root, context)
-                if watcher.verifies_each or (step is steps[-1] and stage is stages[-1]):
+                is_due = watcher.verifies_each and (stage is stages[-1] or revision.current != before)
+                if is_due or (step is steps[-1] and stage is stages[-1]):
                     with watcher.running(None):
                         _verify_after(stage, root)
         watcher.finished(context.statistics)
         if watcher.errors:
             break
+    revision.forget()
 
 
 def needs_buffers(steps: Sequence[Step]) -> bool:

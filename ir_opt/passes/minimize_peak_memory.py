@@ -39,7 +39,6 @@ _STAGES = (
     ForwardCopies,
     ReorderOps,
     # Storage is assigned last.
-    SplitBufferLifetimes,
     ReuseBuffersInPlace,
     SinkAllocations,
     OptimizeAllocationLiveness,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ir_opt.ir import revision
 from ir_opt.ir.affine import AffineMapAttr, permutation_map
 from ir_opt.ir.attributes import ArrayAttr, Attribute, IntegerArrayAttr, IntegerAttr, StridedLayoutAttr
 from ir_opt.ir.blocks import Block
@@ -139,3 +140,4 @@ def _retype(view: Value, type: MemRefType) -> None:
     for user in view.users:
         stated = zip(user.operands, user.prototype.operand_types, strict=True)
         user.prototype = user.prototype.replace(operand_types=[type if v is view else old for v, old in stated])
+    revision.advance()

@@ -8,12 +8,13 @@ Not tried: windows of more than some hundred ops, which keeps each pass linear.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ir_opt.analysis.access.footprints import Footprint, footprints_of
 from ir_opt.analysis.access.windows import root_of
 from ir_opt.analysis.alias.calls import CallSummaries
+from ir_opt.analysis.flow.order import ops_in
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.lifetime.history import Histories
 from ir_opt.ir.attributes import ArrayAttr, DictionaryAttr
@@ -22,6 +23,7 @@ from ir_opt.ir.effects import effects_of, has_timing
 from ir_opt.ir.interfaces import Call, CurrentDevice, RegionFlow, Repetition
 from ir_opt.ir.interfaces.scalars import Counts
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.revision import until_changed
 from ir_opt.ir.symbols import SymbolTables
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
@@ -52,10 +54,20 @@ class Contact(NamedTuple):
         return self.is_obscure or any(footprint.writes for footprint in self.footprints)
 
 
+@until_changed
+def uses_in(op: Operation) -> Sequence[Use]:
+    """Of values that may refer to memory, by the op or in it."""
+    return [
+        Use(user, number, root_of(value))
+        for user in ops_in(op)
+        for number, value in enumerate(user.operands)
+        if value.type.may_refer_to_memory
+    ]
+
+
 class Dependences:
     def __init__(self, histories: Histories, calls: CallSummaries) -> None:
         self.histories, self.graph, self.calls = histories, histories.graph, calls
-        self._captures_nothing: set[Operation] = set()
         self._lost_at: dict[Value, Operation | bool] = {}
         """For a root: the op that loses track of it, True if none does, or False if it never was private."""
         self._symbols = SymbolTables()
@@ -69,22 +81,11 @@ class Dependences:
         for root in merged:
             self._lost_at.pop(root, None)
 
-    def uses(self, op: Operation) -> list[Use]:
-        """Of values that may refer to memory, by the op or in it."""
-        ops: Iterable[Operation] = op.walk() if op.regions and op not in self._captures_nothing else (op,)
-        uses = [
-            Use(user, number, root_of(value))
-            for user in ops
-            for number, value in enumerate(user.operands)
-            if value.type.may_refer_to_memory
-        ]
-        if op.regions and all(use.user is op for use in uses) and all(map(_is_understood, op.walk())):
-            self._captures_nothing.add(op)
-        return uses
+    uses = staticmethod(uses_in)
 
     def is_understood(self, op: Operation) -> bool:
         """It and all in it touch only the memory that they name, and are done when they return."""
-        return op in self._captures_nothing or all(map(_is_understood, op.walk() if op.regions else (op,)))
+        return all(map(_is_understood, ops_in(op)))
 
     def is_private(self, root: Value, at: Operation) -> bool:
         """Up to the end of an op."""
@@ -118,7 +119,7 @@ class Dependences:
 
     def makes_aliases(self, op: Operation) -> bool:
         """Other than views. These facts would not cover a copy of it."""
-        return not self.graph.passing_on.isdisjoint(op.walk())
+        return not self.graph.passing_on.isdisjoint(ops_in(op))
 
     def may_change_inside(self, op: Operation, root: Value) -> bool:
         """Whether what runs in the op's regions may write the buffer, or free it."""
@@ -163,7 +164,7 @@ def window_between(first: Operation, last: Operation) -> list[Operation] | None:
 
 def has_hidden_effects(op: Operation) -> bool:
     """It, or an op in it, may do something that is no access to a buffer: assert, print, or never return."""
-    return not all(map(_only_computes_or_accesses, op.walk()))
+    return not all(map(_only_computes_or_accesses, ops_in(op)))
 
 
 def _only_computes_or_accesses(op: Operation) -> bool:

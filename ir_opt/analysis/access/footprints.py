@@ -12,7 +12,6 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from ir_opt.analysis.access.polynomials import Size, product, split_off, symbols_in
@@ -22,7 +21,9 @@ from ir_opt.ir.affine import AffineExpr
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces.scalars import Counter, Counts, Element, Subscripts
 from ir_opt.ir.interfaces.structure import Structure, Structured
+from ir_opt.ir.lazy import cached_property
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.revision import until_changed
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 
@@ -148,6 +149,7 @@ def footprints_of(top: Operation, user: Operation, numbers: Sequence[int], calls
     return [Footprint(top, user, n, r, w, is_declared_whole=n in whole) for n, r, w in found if r or w]
 
 
+@until_changed
 def structure_of(op: Operation) -> Structure | None:
     structured = op.interface(Structured)
     return structured.structure(op) if structured and len(op.operands) <= MANY_OPERANDS else None

@@ -78,6 +78,8 @@ def is_never_positive(size: Size) -> bool:
 
 
 def estimate(size: Size, each_symbol: int = 128) -> int:
+    if isinstance(size, int):
+        return size
     return sum(a * each_symbol ** sum(power for _, power in monomial) for monomial, a in _terms(size).items())
 
 

@@ -7,15 +7,15 @@ Not tried: views that change the address or the element type, and roots with ano
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from ir_opt.analysis.access.polynomials import Size, product, symbol
+from ir_opt.analysis.access.polynomials import Size, symbol
 from ir_opt.ir.attributes import StridedLayoutAttr
 from ir_opt.ir.effects import OpEffects, effects_of
 from ir_opt.ir.interfaces.evaluation import constant_of
 from ir_opt.ir.interfaces.scalars import SameAllocation
 from ir_opt.ir.interfaces.structure import LinearIndex, Measures, Sized, Slices
-from ir_opt.ir.revision import Memo
+from ir_opt.ir.revision import memo, until_changed
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 
@@ -24,7 +24,7 @@ _DEEPEST = 8
 # Behind more views than this, only the root is known.
 _MOST_VIEWS = 64
 
-_roots = Memo[Value, Value]()
+_roots = memo(dict[Value, Value]())
 
 
 class Window(NamedTuple):
@@ -42,15 +42,16 @@ class Window(NamedTuple):
         return self.is_whole and self.shape is not None and self.strides == dense_strides(self.shape)
 
 
+@until_changed
 def root_of(value: Value) -> Value:
     """The buffer behind any number of views."""
-    known, chain = _roots.answers(), dict[Value, None]()
-    while value not in known and value not in chain:  # Where ops come in any order, a view may be its own source.
+    chain: dict[Value, None] = {}
+    while value not in _roots and value not in chain:  # Where ops come in any order, a view may be its own source.
         chain[value] = None
         value = view.viewed if (view := _view_behind(value)) and view.viewed else value
-    root = known.get(value, value)
+    root = _roots.get(value, value)
     for link in chain:
-        known[link] = root
+        _roots[link] = root
     return root
 
 
@@ -60,6 +61,7 @@ def _view_behind(value: Value) -> OpEffects | None:
     return effects if effects and effects.viewed else None
 
 
+@until_changed
 def window_of(value: Value) -> Window:
     views: list[OpEffects] = []
     while (view := _view_behind(value)) and (source := view.viewed):
@@ -117,13 +119,16 @@ def is_injective(view: Value) -> bool:
 
 
 def dense_strides(shape: tuple[Size, ...]) -> tuple[Size, ...]:
-    return tuple(product(shape[d + 1 :]) for d in range(len(shape)))
+    strides: list[Size] = [1] * len(shape)
+    for d in range(len(shape) - 1, 0, -1):
+        strides[d - 1] = strides[d] * shape[d]
+    return tuple(strides)
 
 
 def shape_of(buffer: Value) -> tuple[Size, ...] | None:
     shape = buffer.type.shape if isinstance(buffer.type, MemRefType) else None
-    if shape is None:
-        return None
+    if shape is None or None not in shape:
+        return cast("tuple[Size, ...] | None", shape)
     return tuple(_dynamic_size(buffer, d, 0) if size is None else size for d, size in enumerate(shape))
 
 

@@ -106,6 +106,16 @@ class ProgramOrder:
         return self.ends.get(point) or self.positions[point] + 1
 
 
+def ops_in(op: Operation) -> list[Operation]:
+    """Itself and all in it, outer ones first. It is quicker than `walk`, which must allow for changes on the way."""
+    ops = [op]
+    for each in ops:
+        for region in each.regions:
+            for block in region.blocks:
+                ops += block.operations
+    return ops
+
+
 def start_of(block: Block) -> Operation | Block:
     """The first point of a block at which an op may be put."""
     return block.first if block.first and block.first.has_trait(Trait.LEADS_BLOCK) else block

@@ -55,7 +55,7 @@ def freed_by(op: Operation) -> list[Value]:
 
 def is_plain_free(op: Operation) -> bool:
     """It certainly frees one buffer, and does nothing else."""
-    if len(freed_by(op)) != 1 or op.results or compared_by(op):
+    if op.results or op.regions or len(freed_by(op)) != 1 or compared_by(op):
         return False
     if conditional := op.interface(ConditionalFree):
         return all(constant_of(condition) for condition in select(conditional.conditions, op))

@@ -11,7 +11,6 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
 from operator import attrgetter
 
 from ir_opt.analysis.access import coverage
@@ -28,7 +27,9 @@ from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import effects_of, timing_of
 from ir_opt.ir.interfaces import Allocation, Asynchronous, RegionFlow, Repetition, holds
 from ir_opt.ir.interfaces.scalars import Subscripts
+from ir_opt.ir.lazy import cached_property
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.revision import until_changed
 from ir_opt.ir.types import INDEX, MemRefType
 from ir_opt.ir.values import Value
 
@@ -65,8 +66,10 @@ class Histories:
         is_new = maker is not None and (root in self.graph.fresh or maker.implements(Allocation))
         if root not in self.inherited and (not is_new or maker in self.graph.passing_on):
             return None
-        history = None if self.fences.is_shared(root) else History(root, self.graph, self.calls)
-        return history if history and history.is_complete else None
+        if self.fences.is_shared(root):
+            return None
+        history = _history_of((root, self.graph, self.calls))
+        return history if history.is_complete else None
 
     def _add_results_of_calls(self) -> None:
         for call in map(self.graph.order.ops.__getitem__, self.graph.allocating):
@@ -278,6 +281,11 @@ class History:
             if not view.results[0].users:
                 view.erase()
         self.views = []
+
+
+@until_changed
+def _history_of(key: tuple[Value, AliasGraph, CallSummaries]) -> History:
+    return History(*key)
 
 
 def is_empty_allocation(op: Operation) -> bool:

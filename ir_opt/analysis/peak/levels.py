@@ -12,7 +12,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ir_opt.analysis.access.polynomials import Size, estimate, product, symbol
-from ir_opt.analysis.access.windows import shape_of, window_of
+from ir_opt.analysis.access.windows import root_of, shape_of
+from ir_opt.analysis.flow.order import ops_in
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.ir.attributes import IntegerAttr
 from ir_opt.ir.blocks import Block
@@ -20,6 +21,7 @@ from ir_opt.ir.data_layout import buffer_bytes
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Allocation, Call
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.revision import memo
 from ir_opt.ir.types import MemRefType, Type
 from ir_opt.ir.values import Value
 
@@ -34,6 +36,7 @@ class Change(NamedTuple):
 
 
 _NOTHING = Change()
+_changes = memo(dict[Operation, Change]())
 
 
 class Levels:
@@ -65,15 +68,20 @@ class Levels:
     def change_at(self, op: Operation) -> Change:
         if op in self._quiet:
             return _NOTHING
+        if (change := _changes.get(op)) is None:
+            change = _changes[op] = self._change_at(op)
+        return change
+
+    def _change_at(self, op: Operation) -> Change:
         effects, allocation = effects_of(op), op.interface(Allocation)
         if effects and allocation and not allocation.on_stack and len(op.results) == 1 and not effects.freed:
             return Change(self.bytes_of(op.result), is_exact=_is_in_default_space(op.result))
         if effects and is_plain_free(op):
-            root = window_of(effects.freed[0]).root
+            root = root_of(effects.freed[0])
             is_known = root.defining_op is not None and root.defining_op.implements(Allocation)
             return Change(0, self.bytes_of(root), is_exact=is_known and _is_in_default_space(root))
-        inner = [(each, effects_of(each)) for each in (op.walk() if op.regions else (op,))]
-        freed = [window_of(value).root for _, found in inner if found for value in found.freed]
+        inner = [(each, effects_of(each)) for each in ops_in(op)]
+        freed = [root_of(value) for _, found in inner if found for value in found.freed]
         grows = any(each.implements(Call) or (found and found.allocated) for each, found in inner)
         if not (freed or grows):
             self._quiet.add(op)
@@ -98,7 +106,9 @@ class Levels:
         """While each op runs."""
         level, levels = 0, []
         for op in ops:
-            change = self.change_at(op)
+            if (change := self.change_at(op)) is _NOTHING:
+                levels.append(level)
+                continue
             level += estimate(change.allocated)
             levels.append(level + (self._inside(op) if change.may_hold_more else 0))
             if change.may_hold_more:

@@ -106,6 +106,7 @@ def _element(op: Operation) -> Element | None:
     return Element(op.group("memref")[0], op.group("indices"), op.prototype.attribute("map", AffineMapAttr), stored)
 
 
-AFFINE_COUNTS, PARALLEL_COUNTS = Counts(_counters), parallel_counts(_bounds_of_parallel)
+AFFINE_COUNTS = Counts(_counters, is_affine=True)
+PARALLEL_COUNTS = parallel_counts(_bounds_of_parallel)._replace(is_affine=True)
 LINEAR, SUBSCRIPTS = LinearIndex(_terms), Subscripts(_element)
 AFFINE, AFFINE_TRIPS = Evaluates(_affine), TripCount(_affine_trips)

@@ -80,3 +80,5 @@ class Counts(NamedTuple):
     """A loop that runs its body once for each combination of its counters' values, the last one changing fastest."""
 
     counters: Callable[[Operation], Sequence[Counter] | None]
+    is_affine: bool = False
+    """Its counters may be the dimensions of an affine map."""

@@ -11,6 +11,7 @@ from ir_opt.analysis.access import coverage
 from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.footprints import structure_of
 from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.lifetime.history import History
 from ir_opt.analysis.peak.levels import Levels, needed_reliefs
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.effects import is_stateless
@@ -54,25 +55,40 @@ class FuseElementwise(MemoryPass):
 
 
 def _producers_worth_fusing(block: Block, dependences: Dependences, levels: Levels) -> list[Operation]:
-    """A buffer is saved for as long as each of its values, from the first on, goes straight into the next op."""
+    """Those that the lowest peak needs. In most blocks the buffers at the highest op show that there are none."""
     ops = block.operations
-    places = {op: place for place, op in enumerate(ops)}
-    chains: list[list[Production]] = []
-    continues: dict[tuple[Operation, Value], list[Production]] = {}
-    for op in ops:
-        if production := _fusable(op, dependences):
-            chain = continues.pop((op, production.root), None)
-            if chain is None and starts_buffer(production, dependences):
-                chains.append(chain := [])
-            if chain is not None:
-                chain.append(production)
-                continues |= (
-                    {(production.readers[0].op, production.root): chain} if production.is_overwritten_there else {}
-                )
-    reliefs = [relief(chain, places, levels) for chain in chains]
-    needed = needed_reliefs(levels.estimated_levels(ops), reliefs) if chains else []
+    places, heights = {op: place for place, op in enumerate(ops)}, levels.estimated_levels(ops)
+    held = _held_at(ops[heights.index(max(heights))], ops, dependences)
+    users = {access.op for history in held.values() for access in history.accesses}
+    if not any(chain[0].root in held for chain in _chains([op for op in ops if op in users], dependences)):
+        return []
+    chains = _chains(ops, dependences)
+    needed = needed_reliefs(heights, [relief(chain, places, levels) for chain in chains])
     chosen = [link.op for chain, is_needed in zip(chains, needed, strict=True) if is_needed for link in chain]
     return sorted(chosen, key=places.__getitem__)
+
+
+def _held_at(top: Operation, ops: list[Operation], dependences: Dependences) -> dict[Value, History]:
+    """The buffers that the block has allocated up to an op, and not freed before it."""
+    histories = (dependences.histories.of(op) for op in ops if op.order <= top.order)
+    used = (each for each in histories if each and each.accesses)
+    return {each.value: each for each in used if each.accesses[-1].place >= each.place_of(top)[1]}
+
+
+def _chains(ops: list[Operation], dependences: Dependences) -> list[list[Production]]:
+    """A buffer is saved for as long as each of its values, from the first on, goes straight into the next op."""
+    chains: list[list[Production]] = []
+    continues: dict[tuple[Operation, Value], list[Production]] = {}
+    for production in filter(None, (_fusable(op, dependences) for op in ops)):
+        chain = continues.pop((production.op, production.root), None)
+        if chain is None:
+            if not starts_buffer(production, dependences):
+                continue
+            chains.append(chain := [])
+        chain.append(production)
+        if production.is_overwritten_there:
+            continues[production.readers[0].op, production.root] = chain
+    return chains
 
 
 def _fusable(op: Operation, dependences: Dependences) -> Production | None:

@@ -31,7 +31,7 @@ class IntoLoads:
         if loops is None or mine is None or theirs is None or read.user.result.type != self.nest.stored.type:
             return False
         # What is a valid subscript in an affine loop need not be one in another loop, nor the other way round.
-        if len({counter.block.owner.name.partition(".")[0] for counter in (*mine, *theirs) if counter.block}) > 1:
+        if len(set(map(_is_affine, (*mine, *theirs)))) > 1:
             return False
         self.counters[read] = {counter: _of(theirs, linear) for counter, linear in zip(mine, loops, strict=True)}
         return True
@@ -68,6 +68,11 @@ def _counters(access: Footprint) -> list[Value] | None:
             return None
         found.append(counter.value)
     return found if all(counter.type == INDEX for counter in found) else None
+
+
+def _is_affine(counter: Value) -> bool:
+    counts = counter.block.owner.interface(Counts) if counter.block else None
+    return counts is not None and counts.is_affine
 
 
 def _of(counters: list[Value], linear: Linear) -> tuple[int, dict[Value, int]]:

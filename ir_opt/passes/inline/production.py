@@ -66,6 +66,9 @@ def production_of(op: Operation, dependences: Dependences, most_readers: int) ->
     if own and not coverage.go_in_step(own, [production.write]):
         return None
     for later in ops_after(op):
+        production.window.append(later)
+        if not later.successors and all(use.root is not root for use in dependences.uses(later)):
+            continue
         if not dependences.is_private(root, later):
             return None
         contact = dependences.contact(later, root)
@@ -75,7 +78,6 @@ def production_of(op: Operation, dependences: Dependences, most_readers: int) ->
             return None
         if not _can_take_over(production.write, reads, writes):
             return None
-        production.window.append(later)
         if reads:
             if len(production.readers) == most_readers:
                 return None

@@ -40,6 +40,7 @@ class RematerializeFills(MemoryPass):
 class _Template:
     def __init__(self, buffer: History, positions: MutableMapping[Operation, int], context: PassContext) -> None:
         self.buffer, self.positions, self.context = buffer, positions, context
+        self.name = buffer.value.name or "a buffer"
         self.fill: Transfer | None = None
         """The fill whose value every element has."""
         self.last_reader: Operation | None = None
@@ -72,34 +73,15 @@ class _Template:
         return self.targets
 
     def read(self, access: Access, fill: Transfer) -> None:
-        """A copy becomes a fill, and a load of one element becomes the value."""
-        whole = transfer_of(access.op, self.buffer.calls) if not access.is_one_op else None
-        reads = access.footprints[:1] if whole and self.may_replace(whole, fill) else access.footprints
-        needs_contents, users = False, set(access.users)
-        for read in reads:
-            copy = (
-                whole
-                if len(reads) == 1 and whole and self.may_replace(whole, fill)
-                else transfer_of(read.user, self.buffer.calls)
-            )
-            if copy and self.may_replace(copy, fill):
-                users -= set(copy.target.top.walk())
-                self.replace_copy(copy.target, fill)
-            elif (
-                read.element
-                and not read.element.lanes
-                and _has_elements_of(read, fill)
-                and isinstance(fill.source, Value)
-            ):
-                users.remove(read.user)
-                Rewriter(InsertionPoint(read.user)).replace_op(
-                    read.user, value_outside(fill.source, fill.target.top, read.user)
-                )
-            else:
-                needs_contents = True
-        if needs_contents:
+        """A copy becomes a fill, and a load of one element becomes the value. Any other read needs the contents."""
+        if self.replace_copy(access.op, fill):
+            self.remaining -= 1
+            return
+        replaced = [self.replace_copy(read.user, fill) or _replace_load(read, fill) for read in access.footprints]
+        if not all(replaced):
             self.fill_before(access.op)
-        self.remaining -= not users
+        elif len(replaced) == len(access.users):  # Otherwise some op only looks at the buffer.
+            self.remaining -= 1
 
     def may_replace(self, copy: Transfer, fill: Transfer) -> bool:
         """The fill would do for the copy's target what it does for its own."""
@@ -121,14 +103,19 @@ class _Template:
         )
         return fits and (filled.structure.takes_any_layout or target.type == filled.value.type)
 
-    def replace_copy(self, target: Footprint, fill: Transfer) -> None:
-        self.context.remark(target.top, f"this copy of {self.buffer.value.name or 'a filled buffer'} becomes a fill")
+    def replace_copy(self, op: Operation, fill: Transfer) -> bool:
+        copy = transfer_of(op, self.buffer.calls)
+        if copy is None or not self.may_replace(copy, fill):
+            return False
+        target = copy.target
+        self.context.remark(target.top, f"this copy of {self.name} becomes a fill")
         self.targets.append(target.value)
         mapping = IRMapping()
         self.repeat(fill.target.top, target.top, mapping)
         mapping.lookup(fill.target.user).operands[fill.target.number] = target.value
         target.top.erase()
         self.context.statistics["copies replaced"] += 1
+        return True
 
     def fill_before(self, reader: Operation) -> None:
         """The first reader takes the fill itself. A later one gets another if memory is wanted meanwhile."""
@@ -136,8 +123,10 @@ class _Template:
         fill = self.fill.target.top
         if self.last_reader is None:
             if has_work_between(fill, reader):
+                self.context.remark(fill, f"{self.name} is filled later, where it is first read")
                 fill.move_before(reader)
         elif self.buffer.graph.may_allocate_between(self.positions[self.last_reader], self.positions[reader]):
+            self.context.remark(reader, f"{self.name} is filled again for this op")
             self.repeat(fill, reader)
             self.context.statistics["fills repeated"] += 1
         self.last_reader = reader
@@ -147,9 +136,19 @@ class _Template:
 
     def forget_fill(self) -> None:
         if self.fill and self.last_reader is None:
+            self.context.remark(self.fill.target.top, f"this fill goes: nothing reads it from {self.name}")
             self.fill.target.top.erase()
             self.remaining -= 1
         self.fill = self.last_reader = None
+
+
+def _replace_load(read: Footprint, fill: Transfer) -> bool:
+    is_placed = read.window.strides is not None or read.value is read.window.root
+    if not (read.element and not read.element.lanes and is_placed and _has_elements_of(read, fill)):
+        return False
+    assert isinstance(fill.source, Value)
+    Rewriter(InsertionPoint(read.user)).replace_op(read.user, value_outside(fill.source, fill.target.top, read.user))
+    return True
 
 
 def _has_elements_of(read: Footprint, fill: Transfer) -> bool:

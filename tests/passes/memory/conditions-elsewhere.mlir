@@ -1,12 +1,13 @@
 // Rewrites that would be right by themselves, but break a condition somewhere else.
 // RUN: ir-opt %s --minimize-peak-memory | FileCheck %s
+// RUN: ir-opt %s --reuse-buffers-in-place | FileCheck %s --check-prefix=IN-PLACE
 
 !buffer = memref<4xf32>
 func.func private @use(!buffer)
 
 // The size of %a is no affine symbol, and that of %b is.
-// CHECK-LABEL: @affine_symbol
-// CHECK:       %b = memref.alloc(%n)
+// IN-PLACE-LABEL: @affine_symbol
+// IN-PLACE:       %b = memref.alloc(%n)
 func.func @affine_symbol(%n: index, %sizes: memref<2xindex>, %x: f32) {
   %c0 = arith.constant 0 : index
   affine.for %k = 0 to 2 {
