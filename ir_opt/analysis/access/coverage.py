@@ -13,6 +13,7 @@ from itertools import combinations
 
 from ir_opt.analysis.access.footprints import Footprint, Loop, Pattern, Term
 from ir_opt.analysis.access.polynomials import Size
+from ir_opt.ir.revision import until_changed
 from ir_opt.ir.types import MemRefType
 
 Box = tuple[range, ...]
@@ -88,6 +89,7 @@ def go_in_step(reads: Sequence[Footprint], writes: Sequence[Footprint]) -> bool:
     )
 
 
+@until_changed
 def box_of(footprint: Footprint) -> Box | None:
     """If it touches exactly the elements of a box."""
     pattern, type = footprint.pattern, footprint.window.root.type
@@ -120,13 +122,15 @@ def are_disjoint(a: Footprint, b: Footprint) -> bool:
 def parts_needed(writes: Iterable[Sequence[Footprint]]) -> int | None:
     """How many of some ops, taken in order, overwrite the root together, as the parts of a concatenation do."""
     boxes: list[Box] = []
+    elements = 0
     for count, footprints in enumerate(writes, 1):
         for footprint in footprints:
             box = box_of(footprint) if not footprint.reads and footprint.pattern and _runs(footprint.pattern) else None
             if box is None or not footprint.pattern:
                 return None
             boxes.append(box)
-            if sum(math.prod(map(len, box)) for box in boxes) == footprint.pattern.element_count:
+            elements += math.prod(map(len, box))
+            if elements == footprint.pattern.element_count:
                 is_last = footprint is footprints[-1]
                 return count if is_last and all(_are_apart(a, b) for a, b in combinations(boxes, 2)) else None
     return None

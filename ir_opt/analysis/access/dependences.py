@@ -54,6 +54,9 @@ class Contact(NamedTuple):
         return self.is_obscure or any(footprint.writes for footprint in self.footprints)
 
 
+_UNTOUCHED = Contact([])
+
+
 @until_changed
 def uses_in(op: Operation) -> Sequence[Use]:
     """Of values that may refer to memory, by the op or in it."""
@@ -63,6 +66,12 @@ def uses_in(op: Operation) -> Sequence[Use]:
         for number, value in enumerate(user.operands)
         if value.type.may_refer_to_memory
     ]
+
+
+@until_changed
+def is_understood(op: Operation) -> bool:
+    """It and all in it touch only the memory that they name, and are done when they return."""
+    return all(map(_is_understood, ops_in(op)))
 
 
 class Dependences:
@@ -82,10 +91,7 @@ class Dependences:
             self._lost_at.pop(root, None)
 
     uses = staticmethod(uses_in)
-
-    def is_understood(self, op: Operation) -> bool:
-        """It and all in it touch only the memory that they name, and are done when they return."""
-        return all(map(_is_understood, ops_in(op)))
+    is_understood = staticmethod(is_understood)
 
     def is_private(self, root: Value, at: Operation) -> bool:
         """Up to the end of an op."""
@@ -132,6 +138,8 @@ class Dependences:
     def contact(self, op: Operation, root: Value) -> Contact:
         uses = self.uses(op)
         own = [use for use in uses if use.root is root]
+        if not own and (self.is_private(root, op) or (not uses and is_understood(op))):
+            return _UNTOUCHED
         if own and is_plain_free(op) and not op.implements(CurrentDevice):
             return Contact([], is_free=True)
         footprints = [found for use in own for found in footprints_of(op, use.user, [use.number], self.calls)]

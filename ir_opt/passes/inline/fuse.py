@@ -60,7 +60,8 @@ def _producers_worth_fusing(block: Block, dependences: Dependences, levels: Leve
     places, heights = {op: place for place, op in enumerate(ops)}, levels.estimated_levels(ops)
     held = _held_at(ops[heights.index(max(heights))], ops, dependences)
     users = {access.op for history in held.values() for access in history.accesses}
-    if not any(chain[0].root in held for chain in _chains([op for op in ops if op in users], dependences)):
+    productions = (_fusable(op, dependences) for op in ops if op in users)
+    if not any(each and each.root in held and starts_buffer(each, dependences) for each in productions):
         return []
     chains = _chains(ops, dependences)
     needed = needed_reliefs(heights, [relief(chain, places, levels) for chain in chains])

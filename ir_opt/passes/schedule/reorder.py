@@ -174,17 +174,19 @@ class _Schedule:
         return not self.graph.is_lazy[number], -number
 
     def _place(self, number: int) -> None:
-        graph = self.graph
-        self.placed[number] = None
-        for later in graph.after[number]:
-            self.waiting[later] -= 1
-            if graph.changes[later] >= 0:
-                if not graph.is_lazy[number]:
-                    heappush(self.candidates, later)
-            elif not self.waiting[later]:
-                self._place(later)
-            elif self.waiting[later] == 1:  # That op now frees something.
-                heappush(self.candidates, next(other for other in graph.before[later] if other not in self.placed))
+        """And each free that then waits for nothing."""
+        graph, due = self.graph, [number]
+        for placed in due:
+            self.placed[placed] = None
+            for later in graph.after[placed]:
+                self.waiting[later] -= 1
+                if graph.changes[later] >= 0:
+                    if not graph.is_lazy[placed]:
+                        heappush(self.candidates, later)
+                elif not self.waiting[later]:
+                    due.append(later)
+                elif self.waiting[later] == 1:  # That op now frees something.
+                    heappush(self.candidates, next(other for other in graph.before[later] if other not in self.placed))
 
     def _take_gains(self) -> None:
         graph = self.graph
