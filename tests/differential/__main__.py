@@ -7,19 +7,21 @@ from multiprocessing import Pool
 
 import click
 
+from differential import generator, tensors
 from differential.check import CHECKS, REPORT, Mismatch, Subject
-from differential.generator import generate
 from differential.insertion import INSERT, SHARES, Leaky, stripped
 from differential.lifetimes import CHECKER
 from differential.reduce import reduce
 from ir_opt import Module
+
+GENERATORS = {"control": generator.generate, "tensor": tensors.generate}
 
 _INSERTIONS = {f"{INSERT} ({name} stripped)": share for name, share in SHARES.items()}
 
 _VERDICTS = {REPORT: ("with no bound promised", "compared"), CHECKER: ("with no false alarm", "")}
 
 
-def _verdicts(passes, seed):
+def _verdicts(generate, passes, seed):
     try:
         module = Module.parse(generate(seed))
         subject = Subject(module) if set(passes) - set(_INSERTIONS) else None
@@ -36,7 +38,7 @@ def _verdicts(passes, seed):
     return seed, verdicts
 
 
-def _explain(seed, name):
+def _explain(generate, seed, name):
     if name in _INSERTIONS:
         text, mismatch = reduce(str(stripped(Module.parse(generate(seed)), _INSERTIONS[name], seed)), INSERT, Leaky)
     else:
@@ -47,6 +49,13 @@ def _explain(seed, name):
 
 
 @click.command(help=__doc__)
+@click.option(
+    "--kind",
+    default="control",
+    show_default=True,
+    type=click.Choice(list(GENERATORS)),
+    help="Programs full of aliases and control flow, or chains of tensor ops.",
+)
 @click.option("--programs", default=1000, show_default=True, help="How many programs to write.")
 @click.option("--seed", default=0, show_default=True, help="That of the first program; the others count up.")
 @click.option(
@@ -54,20 +63,22 @@ def _explain(seed, name):
 )
 @click.option("--jobs", default=1, show_default=True, help="How many processes to use.")
 @click.option("--show", is_flag=True, help="Only print the first program.")
-def main(programs, seed, passes, jobs, show):
+def main(kind, programs, seed, passes, jobs, show):
+    generate = GENERATORS[kind]
     if show:
         print(generate(seed), end="")
         return
     names = (each for name in passes or [*CHECKS, INSERT] for each in (_INSERTIONS if name == INSERT else [name]))
     tallies = {name: Counter() for name in names}
+    seeds = range(seed, seed + programs)
     with Pool(jobs) as pool:
-        for number, verdicts in pool.imap(partial(_verdicts, list(tallies)), range(seed, seed + programs), 16):
+        for number, verdicts in pool.imap(partial(_verdicts, generate, list(tallies)), seeds, 16):
             for name, verdict in verdicts.items():
                 tallies[name][verdict] += 1
                 if verdict.startswith("failed"):
                     print(f"// Seed {number}: --{name} {verdict}", flush=True)
                     if tallies[name][verdict] == 1:  # Reducing is slow, so once for each kind.
-                        _explain(number, name)
+                        _explain(generate, number, name)
     for name, tally in tallies.items():
         print(f"{name}: " + ", ".join(f"{count} {verdict}" for verdict, count in sorted(tally.items())))
     failures = sum(count for tally in tallies.values() for verdict, count in tally.items() if "failed" in verdict)

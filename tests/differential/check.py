@@ -1,6 +1,7 @@
 """Compares what a program does before and after a pass, and its peak with the memory report's."""
 
 import warnings
+from itertools import compress
 from pathlib import Path
 
 from differential.generator import INPUTS
@@ -20,6 +21,14 @@ PASSES = [
     "split-buffer-lifetimes",
     "rematerialize-fills",
     "reuse-buffers-in-place",
+    "resolve-buffer-sizes",
+    "hand-over-loop-buffers",
+    "sink-into-loops",
+    "fold-producers",
+    "fuse-elementwise",
+    "forward-copies",
+    "reorder-ops",
+    "share-buffers",
     "minimize-peak-memory",
     *HOISTING_PASSES,
     "promote-buffers-to-stack",
@@ -57,13 +66,21 @@ def _transform(module, pass_name):
     return None if snapshot(module) == before else module
 
 
+def _distinct_inputs(module):
+    """One of those that differ only in arguments that the program does not use."""
+    functions = {op.attributes["sym_name"].value: op for op in module.operation.regions[0].blocks[0]}
+    used = [bool(argument.users) for argument in functions["entry"].regions[0].blocks[0].arguments]
+    return list({tuple(compress(arguments, used)): arguments for arguments in reversed(INPUTS)}.values())[::-1]
+
+
 class Subject:
     """A program and how it behaves. Raises `Fault` or `MLIRError` if the program is itself wrong."""
 
     def __init__(self, program):
         """It is text or a module."""
         self._module = Module.parse(program) if isinstance(program, str) else program
-        self._outcomes = list(execute(self._module.operation, INPUTS))
+        self._inputs = _distinct_inputs(self._module)
+        self._outcomes = list(execute(self._module.operation, self._inputs))
         self._unchanged_copy = None
 
     def check(self, name):
@@ -84,8 +101,8 @@ class Subject:
                 return None
             if pass_name == _READ_BACK:
                 module = Module.parse(str(module))
-            outcomes = execute(module.operation, INPUTS)
-            for arguments, expected in zip(INPUTS, self._outcomes, strict=True):
+            outcomes = execute(module.operation, self._inputs)
+            for arguments, expected in zip(self._inputs, self._outcomes, strict=True):
                 self._compare(outcomes, arguments, expected, pass_name)
             # A second judge, which also sees the paths that no input takes.
             if (errors := findings(module, "error")) and not findings(self._module, "error"):
@@ -104,7 +121,7 @@ class Subject:
         if may_assume_a_free(self._module):
             return False
         has_figure, text = False, str(self._module)
-        for arguments, outcome in zip(INPUTS, self._outcomes, strict=True):
+        for arguments, outcome in zip(self._inputs, self._outcomes, strict=True):
             sizes = arguments[3:]
             is_exact = is_counted_exactly(text, sizes)
             for known in (None, None, None, *sizes), arguments:

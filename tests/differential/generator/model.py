@@ -22,6 +22,7 @@ class MemRef:
     hides_sizes: bool = False
     layout: tuple | None = None
     """The strides, then the offset; None stands for `?`."""
+    element: str = "i64"
 
     @property
     def has_known_sizes(self):
@@ -45,7 +46,7 @@ class MemRef:
         return self.layout or (*(None if None in sizes else prod(sizes) for sizes in inner), 0)
 
     def __str__(self):
-        text = "".join(f"{_written(size)}x" for size in self.shape) + "i64"
+        text = "".join(f"{_written(size)}x" for size in self.shape) + self.element
         if self.layout:
             *strides, offset = map(_written, self.layout)
             text += f", strided<[{', '.join(strides)}], offset: {offset}>"

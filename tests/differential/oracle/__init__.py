@@ -3,13 +3,13 @@
 It knows each op by its name, and asks no interface or analysis, so it cannot share their mistakes.
 """
 
-from differential.oracle import affine, buffers, control, linalg, parallel, scalars
+from differential.oracle import affine, buffers, control, linalg, parallel, scalars, vectors, views
 from differential.oracle.machine import Machine, Outcome, Program
 from differential.oracle.memory import Fault
 
 __all__ = ["Fault", "Outcome", "execute"]
 
-_SEMANTICS = affine.OPS | buffers.OPS | control.OPS | linalg.OPS | parallel.OPS | scalars.OPS
+_SEMANTICS = affine.OPS | buffers.OPS | control.OPS | linalg.OPS | parallel.OPS | scalars.OPS | vectors.OPS | views.OPS
 
 
 def execute(module, inputs=((),), entry="entry"):

@@ -10,11 +10,12 @@ OPS = Semantics()
 
 
 @cache
-def _compiled(text):
+def compiled(text):
     """A function from the operands of a map to its results, or from those of a set to each constraint's truth."""
     dimensions, symbols, results = re.fullmatch(r"\w+<\((.*?)\)(?:\[(.*?)\])? (?:->|:) \((.*)\)>", text).groups()
     parameters = ", ".join(filter(None, (dimensions, symbols)))
-    return eval(f"lambda {parameters}: [{results.replace('floordiv', '//').replace('mod', '%')}]")
+    results = re.sub(r"ceildiv (\w+)", r"* -1 // \1 * -1", results).replace("floordiv", "//").replace("mod", "%")
+    return eval(f"lambda {parameters}: [{results}]")
 
 
 def _is_at_top_level(value):
@@ -55,7 +56,7 @@ def require_symbols(values):
 def _prepare(op, name, group):
     attribute, operands = op.attributes[name], list(op.group(group))
     require_symbols(operands[attribute.dimension_count :])
-    return _compiled(str(attribute)), operands
+    return compiled(str(attribute)), operands
 
 
 def _apply(machine, op, name, group):
@@ -66,6 +67,11 @@ def _apply(machine, op, name, group):
 @OPS("affine.apply")
 def _affine_apply(machine, op, *inputs):
     return _apply(machine, op, "map", "inputs")
+
+
+@OPS("affine.min affine.max")
+def _extreme(machine, op, *inputs):
+    return [(min if op.name == "affine.min" else max)(compiled(str(op.attributes["map"]))(*inputs))]
 
 
 @OPS("affine.load")

@@ -1,30 +1,25 @@
-"""Ops that allocate, free, view and access buffers."""
+"""Ops that allocate, free and access buffers."""
 
 import re
-from math import prod
 
 from differential.oracle.machine import Semantics, defined
-from differential.oracle.memory import ELEMENT_BYTES, Fault, View
+from differential.oracle.memory import ELEMENT_BYTES, Fault
+from differential.oracle.views import merged
 
 OPS = Semantics()
-
-_DYNAMIC = -(2**63)
-
-
-def _merged(static, dynamic):
-    """Fills the gaps of `static` from an iterator."""
-    return [next(dynamic) if entry in (None, _DYNAMIC) else entry for entry in static]
 
 
 def _element_bytes(type):
     """A memref is stored as two pointers, an offset, and a size and a stride for each dimension."""
+    if str(type) == "f32":
+        return 4
     return ELEMENT_BYTES * (3 + 2 * len(type.shape) if hasattr(type, "shape") else 1)
 
 
 def _allocate(machine, op, kind, dynamic_sizes):
     alignment = op.attributes["alignment"].value if "alignment" in op.attributes else None
     type = op.result.type
-    sizes = _merged(type.shape, iter(dynamic_sizes))
+    sizes = merged(type.shape, iter(dynamic_sizes))
     return machine.memory.allocate(op.result.name, kind, sizes, alignment, _element_bytes(type.element_type))
 
 
@@ -40,11 +35,17 @@ def _alloca(machine, op, *sizes):
     return [view]
 
 
+def _initial_elements(symbol):
+    """Only of floats, each written out."""
+    return [float(number) for number in re.findall(r"-?\d+\.[-+\de]*", str(symbol.attributes.get("initial_value")))]
+
+
 @OPS("memref.get_global")
 def _get_global(machine, op):
     (name,) = op.attributes["name"].path
     if name not in machine.globals:
         machine.globals[name] = _allocate(machine, op, "global", ())
+        machine.globals[name].write(machine.program.once(_initial_elements, machine.program.symbols[name]))
     return [machine.globals[name]]
 
 
@@ -128,41 +129,3 @@ def _assume_alignment(machine, op, view):
     if view.allocation.alignment < machine.program.once(_assumed_alignment, op):
         raise Fault("the buffer is not aligned")
     return [view]
-
-
-@OPS("memref.cast")
-def _cast(machine, op, view):
-    if any(size not in (None, actual) for size, actual in zip(op.result.type.shape or (), view.sizes, strict=False)):
-        raise Fault("cast to the wrong shape")
-    return [view]
-
-
-@OPS("memref.expand_shape memref.collapse_shape")
-def _reshape(machine, op, view):
-    """Only of static, contiguous buffers."""
-    assert prod(op.result.type.shape) == prod(view.sizes)
-    return [View(view.allocation, op.result.type.shape, offset=view.offset)]
-
-
-def _slice(op, dynamic):
-    dynamic = iter(dynamic)
-    return [_merged(op.attributes[f"static_{name}"].values, dynamic) for name in ("offsets", "sizes", "strides")]
-
-
-@OPS("memref.subview")
-def _subview(machine, op, view, *dynamic):
-    offsets, sizes, steps = _slice(op, dynamic)
-    offset = view.offset + sum(start * stride for start, stride in zip(offsets, view.strides, strict=True))
-    strides = [step * stride for step, stride in zip(steps, view.strides, strict=True)]
-    return [View(view.allocation, sizes, strides, offset)]
-
-
-@OPS("memref.reinterpret_cast")
-def _reinterpret(machine, op, view, *dynamic):
-    (offset,), sizes, strides = _slice(op, dynamic)
-    return [View(view.allocation, sizes, strides, offset)]
-
-
-@OPS("memref.extract_strided_metadata")
-def _metadata(machine, op, view):
-    return [View(view.allocation, ()), view.offset, *view.sizes, *view.strides]

@@ -1,9 +1,10 @@
 """The external functions: the printers of MLIR's runtime, and those that `library.toml` declares."""
 
-from itertools import repeat
+from itertools import product, repeat
 
 from differential.oracle.machine import Semantics, defined
 from differential.oracle.memory import View
+from differential.oracle.scalars import bits
 
 FUNCTIONS = Semantics()
 
@@ -16,6 +17,22 @@ def _print_number(machine, call, value):
 @FUNCTIONS("printMemrefI64 random_print")
 def _print(machine, call, view):
     machine.output += map(defined, view.read())
+
+
+@FUNCTIONS("random_show")
+def _show(machine, call, view):
+    machine.output += (bits(defined(value)) for value in view.read())
+
+
+@FUNCTIONS("random_noise")
+def _noise(machine, call, seed, view):
+    def element(indices):
+        mixed = seed
+        for index in indices:
+            mixed = mixed * 31 + index
+        return (mixed * mixed % 1009 - 400) / 499
+
+    view.write(map(element, product(*map(range, view.sizes))))
 
 
 @FUNCTIONS("random_view")

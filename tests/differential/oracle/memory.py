@@ -46,24 +46,34 @@ class View:
         self.strides = tuple(strides or (prod(sizes[n + 1 :]) for n in range(len(sizes))))
         self.offset = offset
 
-    def position(self, indices):
-        position = self.offset
+    def distance(self, indices):
+        """From the first element."""
+        distance = 0
         for index, size, stride in zip(indices, self.sizes, self.strides, strict=True):
             if not 0 <= index < size:
                 raise Fault("access out of bounds")
-            position += index * stride
-        if position >= self.allocation.size:
+            distance += index * stride
+        return distance
+
+    def placed(self, distances):
+        """The positions of some elements in the allocation."""
+        found = [self.offset + distance for distance in distances]
+        if found and not 0 <= min(found) <= max(found) < self.allocation.size:
+            raise Fault("access outside the allocation")
+        return found
+
+    def position(self, indices):
+        position = self.offset + self.distance(indices)
+        if not 0 <= position < self.allocation.size:
             raise Fault("access outside the allocation")
         return position
 
     def positions(self):
         """Of every element, in row-major order."""
-        found = [self.offset]
+        found = [0]
         for size, stride in zip(self.sizes, self.strides, strict=True):
             found = [start + n * stride for start in found for n in range(size)]
-        if found and found[-1] >= self.allocation.size:
-            raise Fault("access outside the allocation")
-        return found
+        return self.placed(found)
 
     def load(self, indices):
         return self.allocation.cells[self.position(indices)]
@@ -99,6 +109,13 @@ class Memory:
         allocation = self.by_address[address] = Allocation(name, kind, prod(sizes), address, alignment, element_bytes)
         self._count(allocation, +1)
         return View(allocation, sizes)
+
+    @staticmethod
+    def scalar(value):
+        """A view of rank 0 that holds it, and takes no memory."""
+        view = View(Allocation(None, "register", 1, None, None, 0), ())
+        view.store((), value)
+        return view
 
     def _count(self, allocation, sign):
         if allocation.kind != "global":

@@ -1,0 +1,108 @@
+"""Statements that hold others: loops, branches and calls."""
+
+from differential.generator.text import braced
+from differential.tensors import movement, views
+from differential.tensors.arithmetic import add_into
+from differential.tensors.block import Block, Function
+from differential.tensors.nests import Nest, whole, write
+
+
+def _loop(block, counter, count=None):
+    """One of `%n` turns may be empty."""
+    count = count or block.random.choice([2, 3, "%n", "%n"])
+    return f"scf.for {counter} = {block.index(0)} to {block.index(count)} step {block.index(1)}"
+
+
+def _state(block, suits=lambda sizes: True, otherwise=None):
+    source = block.take(suits, otherwise)
+    return source if block.is_writable(source) and block.chance(0.5) else movement.copied(block, source)
+
+
+def _next_value(body, state):
+    """Some statements that start from the state, and a new buffer of its shape that depends on them all."""
+    body.made(state)
+    body.style.statements(body, 1, 3)
+    alike = [buffer for buffer in body.unread if buffer.type.sizes == state.type.sizes]
+    result = body.use(alike[-1]) if alike else state
+    if result.roots & state.roots or not body.is_writable(result):
+        result = write(body, Nest([whole(result)], whole(body.allocate(state.type.sizes)), ("mulf", 0, 0.7)))
+    while body.unread:
+        add_into(body, body.unread.pop(), result)
+    return result
+
+
+def _advance(body, state):
+    movement.copy_to(body, _next_value(body, state), state)
+    return braced(*body.close())
+
+
+def time_loop(block):
+    """It updates a buffer in place. Its scratch may have been hoisted, and may then be read before it is written."""
+    state = _state(block)
+    body = Block(block.function, block, hoists=block.chance(0.7))
+    if block.chance(0.25):
+        previous = movement.fill(block, block.allocate(state.type.sizes))
+        add_into(body, previous, state)
+        movement.copy_to(body, state, previous)
+    block.line(f"{_loop(block, block.name('%t'))} {_advance(body, state)}")
+    block.made(state)
+
+
+def row_loop(block):
+    """Each turn works on one row, as a loop over layers or over slices does."""
+    state = _state(block, lambda sizes: len(sizes) > 1 and 1 not in sizes, [3, 2])
+    body, counter = Block(block.function, block, hoists=block.chance(0.5)), block.name("%t")
+    d = block.random.randrange(len(state.type.sizes))
+    row = views.along(body, state, d, counter, 1, drops=block.chance(0.5))
+    block.line(f"{_loop(block, counter, state.type.sizes[d])} {_advance(body, row)}")
+    block.made(state)
+
+
+def branch(block):
+    state = _state(block)
+    block.line(f"scf.if %p {_advance(Block(block.function, block, hoists=block.chance(0.3)), state)}")
+    block.made(state)
+
+
+def _guarded_free(block, buffer, flag):
+    if block.chance(0.5):
+        return f"scf.if {flag} {braced(f'memref.dealloc {buffer} : {buffer.type}')}"
+    base, rank = block.name("%base"), len(buffer.type.sizes)
+    types = "memref<f64>" + ", index" * (1 + 2 * rank)
+    metadata = f"{base}:{2 + 2 * rank} = memref.extract_strided_metadata {buffer} : {buffer.type} -> {types}"
+    return f"{metadata}\nscf.if {flag} {braced(f'memref.dealloc {base}#0 : memref<f64>')}"
+
+
+def carrying_loop(block):
+    """As mlir-opt leaves it: each turn makes a new buffer, and a flag says whether the loop owns the old one."""
+    first = block.take()
+    if first.type.layout or not block.is_writable(first) or block.chance(0.3):
+        first = movement.copy_to(block, first, block.allocate(first.type.sizes))
+    type, body = first.type, Block(block.function, block)
+    carried, result, owns, owns_result = map(block.name, ["%carried", "%b", "%owns", "%owns"])
+    true, false = (block.function.constant(f"arith.constant {word}", f"%{word}") for word in ("true", "false"))
+    carried = body.buffer(carried, type, {carried, *first.roots})
+    following = movement.owned(body, _next_value(body, carried))
+    lines = [
+        *body.close([following]),
+        _guarded_free(body, carried, owns),
+        f"scf.yield {following}, {true} : {type}, i1",
+    ]
+    header = f"{_loop(block, block.name('%t'))} iter_args({carried} = {first}, {owns} = {false}) -> ({type}, i1)"
+    block.line(f"{result}, {owns_result} = {header} {braced(*lines)}")
+    result = block.made(block.buffer(result, type, {result, *first.roots}))
+    block.frees[result.name] = _guarded_free(block, result, owns_result)
+
+
+def call(block):
+    """The callee returns a new buffer. It may only read its first argument, or write it too."""
+    source = _state(block)
+    if source.type.layout:
+        source = movement.copy_to(block, source, block.allocate(source.type.sizes))
+    callee = Function(block.function.module, block.style, block.name("@helper"))
+    body = Block(callee)
+    result = movement.owned(body, _next_value(body, body.argument(source.type.sizes)))
+    callee.finish(body, [result], "private ")
+    others = [block.argument(argument.type.sizes) for argument in callee.arguments[1:]]
+    name = block.value(callee.call([source, *others], [result]), "%b")
+    block.made(block.own(block.buffer(name, result.type)))
