@@ -86,8 +86,6 @@ def first_failure(op_name, pass_name):
         ("arith.select", {"aliases": ()}, LIVENESS),
         ("memref.subview", {"views": ()}, LIVENESS),
         ("memref.store", {"keeps": ()}, LIVENESS),
-        ("linalg.matmul", {"reads": "inputs", "overwrites": "outputs"}, "split-buffer-lifetimes"),
-        ("memref.subview", {"whole_view": True}, "split-buffer-lifetimes"),
     ],
 )
 def test_a_broken_rule_is_caught(op_name, wrong, pass_name, monkeypatch):

@@ -4,9 +4,10 @@ Floats round as an `f64` does, so a sum in another order has other bits. An `f32
 """
 
 import operator
+import re
 import struct
 from ctypes import c_float
-from math import copysign, isnan, nan
+from math import copysign, isnan, nan, prod
 
 from differential.oracle.machine import Semantics
 from differential.oracle.memory import POISON, Fault
@@ -74,9 +75,15 @@ def bits(value):
     return struct.unpack("q", struct.pack("d", value))[0]
 
 
+def _splat(attribute):
+    number, shape = re.fullmatch(r"dense<(.*)> : vector<(.*)xf64>", str(attribute)).groups()
+    return (float(number),) * prod(map(int, shape.split("x")))
+
+
 @OPS("arith.constant")
 def _constant(machine, op):
-    return [op.attributes["value"].value]
+    value = op.attributes["value"]
+    return [value.value if hasattr(value, "value") else machine.program.once(_splat, value)]
 
 
 @OPS("arith.cmpi")

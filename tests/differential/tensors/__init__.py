@@ -25,13 +25,14 @@ _FAMILIES = [
     {movement.transpose: 3, movement.broadcast: 2, movement.constant: 2, arithmetic.contract: 1},
     {movement.concatenate: 3, movement.pad: 2, movement.copy: 2, movement.output: 2},
     {movement.view: 4, movement.transpose: 1, movement.update: 1},
-    {movement.update: 3, movement.copy: 2, movement.snapshot: 3},
+    {movement.update: 3, movement.copy: 2, movement.snapshot: 3, control.overwrite_perhaps: 2},
     {arithmetic.accumulate: 2, arithmetic.gather: 1, arithmetic.two_results: 1, movement.narrow: 1},
-    {control.time_loop: 3, control.row_loop: 1},
-    {control.carrying_loop: 3},
+    {control.time_loop: 5, control.row_loop: 1},
+    {control.carrying_loop: 4, control.swapping_loop: 1},
     {control.call: 2, control.branch: 1, movement.show: 1},
 ]
-_NESTING = {control.time_loop, control.row_loop, control.carrying_loop, control.call, control.branch}
+_NESTING = {control.time_loop, control.row_loop, control.carrying_loop, control.swapping_loop}
+_NESTING |= {control.call, control.branch}
 _LOOPS = ["scf", "affine", "parallel", "vector"]
 
 

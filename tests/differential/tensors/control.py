@@ -21,7 +21,7 @@ def _state(block, suits=lambda sizes: True, otherwise=None):
 def _next_value(body, state):
     """Some statements that start from the state, and a new buffer of its shape that depends on them all."""
     body.made(state)
-    body.style.statements(body, 1, 3)
+    body.style.statements(body, 1, 2)
     alike = [buffer for buffer in body.unread if buffer.type.sizes == state.type.sizes]
     result = body.use(alike[-1]) if alike else state
     if result.roots & state.roots or not body.is_writable(result):
@@ -32,7 +32,10 @@ def _next_value(body, state):
 
 
 def _advance(body, state):
-    movement.copy_to(body, _next_value(body, state), state)
+    """In two phases, it has scratch that is needed in turn."""
+    for _ in range(body.random.choice([1, 2])):
+        body.buffers = list(body.outer.buffers)
+        movement.copy_to(body, _next_value(body, state), state)
     return braced(*body.close())
 
 
@@ -64,6 +67,18 @@ def branch(block):
     block.made(state)
 
 
+def overwrite_perhaps(block):
+    """In a loop that may be empty, or in a branch, so the old value may last."""
+    state, body = _state(block), Block(block.function, block)
+    if block.chance(0.5):
+        movement.fill(body, state)
+    else:
+        movement.copy_to(body, block.input(state.type.sizes), state)
+    header = _loop(block, block.name("%t"), "%n") if block.chance(0.7) else "scf.if %p"
+    block.line(f"{header} {braced(*body.close())}")
+    block.made(state)
+
+
 def _guarded_free(block, buffer, flag):
     if block.chance(0.5):
         return f"scf.if {flag} {braced(f'memref.dealloc {buffer} : {buffer.type}')}"
@@ -73,25 +88,47 @@ def _guarded_free(block, buffer, flag):
     return f"{metadata}\nscf.if {flag} {braced(f'memref.dealloc {base}#0 : memref<f64>')}"
 
 
-def carrying_loop(block):
-    """As mlir-opt leaves it: each turn makes a new buffer, and a flag says whether the loop owns the old one."""
+def _first_value(block):
     first = block.take()
     if first.type.layout or not block.is_writable(first) or block.chance(0.3):
-        first = movement.copy_to(block, first, block.allocate(first.type.sizes))
+        return movement.copy_to(block, first, block.allocate(first.type.sizes))
+    return first
+
+
+def carrying_loop(block):
+    """As mlir-opt leaves it, with a flag that says whether the loop owns its buffer.
+
+    Each turn hands on a new buffer, or scratch from outside, which it may overwrite too early to be given a new one.
+    """
+    first = _first_value(block)
     type, body = first.type, Block(block.function, block)
+    scratch = block.allocate(type.sizes) if block.chance(0.35) else None
+    lenders = first.roots | (scratch.roots if scratch else set())
     carried, result, owns, owns_result = map(block.name, ["%carried", "%b", "%owns", "%owns"])
     true, false = (block.function.constant(f"arith.constant {word}", f"%{word}") for word in ("true", "false"))
-    carried = body.buffer(carried, type, {carried, *first.roots})
-    following = movement.owned(body, _next_value(body, carried))
-    lines = [
-        *body.close([following]),
-        _guarded_free(body, carried, owns),
-        f"scf.yield {following}, {true} : {type}, i1",
-    ]
+    carried = body.buffer(carried, type, {carried, *lenders})
+    following = _next_value(body, carried)
+    following = movement.copy_to(body, following, scratch) if scratch else movement.owned(body, following)
+    if scratch and block.chance(0.3):
+        add_into(body, carried, scratch)
+    yielded = f"scf.yield {following}, {false if scratch else true} : {type}, i1"
+    lines = [*body.close([following]), _guarded_free(body, carried, owns), yielded]
     header = f"{_loop(block, block.name('%t'))} iter_args({carried} = {first}, {owns} = {false}) -> ({type}, i1)"
     block.line(f"{result}, {owns_result} = {header} {braced(*lines)}")
-    result = block.made(block.buffer(result, type, {result, *first.roots}))
+    result = block.made(block.buffer(result, type, {result, *lenders}))
     block.frees[result.name] = _guarded_free(block, result, owns_result)
+
+
+def swapping_loop(block):
+    """Each turn writes the next value to the spare buffer, and the two change places."""
+    first = _first_value(block)
+    type, body, spare = first.type, Block(block.function, block), block.allocate(first.type.sizes)
+    names = map(block.name, ["%old", "%new", "%b", "%b"])
+    old, new, result, unused = (block.buffer(name, type, first.roots | spare.roots) for name in names)
+    movement.copy_to(body, _next_value(body, old), new)
+    header = f"{_loop(block, block.name('%t'))} iter_args({old} = {first}, {new} = {spare}) -> ({type}, {type})"
+    block.line(f"{result}, {unused} = {header} {braced(*body.close(), f'scf.yield {new}, {old} : {type}, {type}')}")
+    block.made(result)
 
 
 def call(block):

@@ -10,7 +10,7 @@ func.func private @unknown()
 // CHECK-NEXT:  linalg.reduce
 // CHECK-NEXT:  memref.dealloc %a
 // CHECK-NEXT:  %b = memref.alloc
-func.func @one_branch_at_a_time(%x: !square {llvm.noalias}, %sums: !row {llvm.noalias}) {
+func.func @one_branch_at_a_time(%x: !square, %sums: !row {llvm.noalias}) {
   %a = memref.alloc() : !square
   linalg.exp ins(%x : !square) outs(%a : !square)
   // expected-remark @below {{the ops around this one are reordered, which saves 256 bytes}}
@@ -42,7 +42,7 @@ func.func @not_a_write_above_a_read_that_it_may_change(%x: !square, %sums: !row)
 // CHECK:       linalg.log
 // CHECK-NEXT:  call @unknown
 // CHECK-NEXT:  linalg.reduce
-func.func @not_across_a_call(%x: !square {llvm.noalias}, %sums: !row {llvm.noalias}) {
+func.func @not_across_a_call(%x: !square, %sums: !row {llvm.noalias}) {
   %a = memref.alloc() : !square
   linalg.exp ins(%x : !square) outs(%a : !square)
   %b = memref.alloc() : !square

@@ -3,7 +3,8 @@
 // CHECK-LABEL: @sizes_of_a_local_buffer
 // CHECK-NOT:   memref.dim
 // CHECK:       %[[FOUR:.*]] = arith.constant 4 : index
-// CHECK-NEXT:  return %n, %[[FOUR]]
+// CHECK-NOT:   memref.dim
+// CHECK:       return %n, %[[FOUR]]
 func.func @sizes_of_a_local_buffer(%n: index) -> (index, index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

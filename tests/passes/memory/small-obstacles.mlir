@@ -107,14 +107,16 @@ func.func @vector_read_through_an_assumption(%x: !row, %i: index, %zero: f32) {
 }
 
 // CHECK-LABEL: @template_on_a_device
+// CHECK-NEXT:  %out = gpu.alloc
 // CHECK-NEXT:  gpu.memset %out, %zero
 // CHECK-NEXT:  return
-func.func @template_on_a_device(%zero: f32, %out: !row) {
+func.func @template_on_a_device(%zero: f32) -> !row {
   %a = gpu.alloc () : !row
   gpu.memset %a, %zero : !row, f32
+  %out = gpu.alloc () : !row
   gpu.memcpy %out, %a : !row, !row
   gpu.dealloc %a : !row
-  return
+  return %out : !row
 }
 
 // CHECK-LABEL: @second_life_on_a_device
