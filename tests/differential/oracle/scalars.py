@@ -7,6 +7,7 @@ import operator
 import re
 import struct
 from ctypes import c_float
+from fractions import Fraction
 from math import copysign, isnan, nan, prod
 
 from differential.oracle.machine import Semantics
@@ -56,6 +57,8 @@ BINARY = {
     "arith.maxsi": _strict(max),
     "arith.floordivsi": _dividing(operator.floordiv),
     "arith.ceildivsi": _dividing(lambda a, b: -(-a // b)),
+    "arith.divsi": _dividing(lambda a, b: int(Fraction(a, b))),
+    "arith.remsi": _dividing(lambda a, b: a - b * int(Fraction(a, b))),
     "arith.divui": _dividing(lambda a, b: a % 2**64 // (b % 2**64)),
     "arith.remui": _dividing(lambda a, b: a % 2**64 % (b % 2**64)),
     "arith.addf": _strict(operator.add),

@@ -40,14 +40,17 @@ def _advance(body, state):
 
 
 def time_loop(block):
-    """It updates a buffer in place. Its scratch may have been hoisted, and may then be read before it is written."""
+    """It updates a buffer in place. Its scratch may have been hoisted, and one buffer may be for the next turn."""
     state = _state(block)
     body = Block(block.function, block, hoists=block.chance(0.7))
+    counter = block.name("%t")
     if block.chance(0.25):
-        previous = movement.fill(block, block.allocate(state.type.sizes))
-        add_into(body, previous, state)
+        previous, later = block.allocate(state.type.sizes), Block(block.function, body)
+        add_into(later, previous, state)
+        is_later = body.value(f"arith.cmpi sgt, {counter}, {block.index(0)} : index")
+        body.line(f"scf.if {is_later} {braced(*later.close())}")
         movement.copy_to(body, state, previous)
-    block.line(f"{_loop(block, block.name('%t'))} {_advance(body, state)}")
+    block.line(f"{_loop(block, counter)} {_advance(body, state)}")
     block.made(state)
 
 
