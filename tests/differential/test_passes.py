@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-from differential.check import LIBRARY, LIVENESS, PASSES, REPORT, Mismatch, Subject
+from differential.check import LIBRARY, LIVENESS, REPORT, Mismatch, Subject
 from differential.generator import generate
 from differential.reduce import reduce
 from ir_opt import Effects, load_ops, register_op
@@ -20,6 +20,13 @@ LEAST_SHARE_CHANGED = {
     "split-buffer-lifetimes": 0.2,
     "rematerialize-fills": 0.3,
     "reuse-buffers-in-place": 0.1,
+    "resolve-buffer-sizes": 0.2,
+    "hand-over-loop-buffers": 0.1,
+    "fold-producers": 0.05,
+    "fuse-elementwise": 0.05,
+    "forward-copies": 0.03,
+    "reorder-ops": 0.03,
+    "share-buffers": 0.01,
     "minimize-peak-memory": 0.8,
     "buffer-hoisting": 0.01,
     "buffer-loop-hoisting": 0.02,
@@ -36,7 +43,7 @@ def subject(seed):
     return Subject(program(seed))
 
 
-@pytest.mark.parametrize("name", PASSES)
+@pytest.mark.parametrize("name", LEAST_SHARE_CHANGED)
 def test_programs_behave_as_before(name):
     changed = 0
     for seed in SEEDS:
