@@ -1,23 +1,29 @@
 """The tensor programs would notice a rule that has lost its key condition."""
 
 from functools import cache
-from pkgutil import resolve_name
+from pkgutil import resolve_name, walk_packages
 
 import pytest
 
 from differential.check import Mismatch, Subject
 from differential.tensors import generate
+from ir_opt import passes
 
 SPLIT, IN_PLACE, FORWARD = "split-buffer-lifetimes", "reuse-buffers-in-place", "forward-copies"
 FOLD, FUSE = "fold-producers", "fuse-elementwise"
 ACCESS, INLINE = "analysis.access", "passes.inline"
 
-program = cache(generate)
+
+@pytest.fixture(scope="module", autouse=True)
+def all_passes_imported():
+    """One that is imported while a function is replaced would keep the wrong one."""
+    for module in walk_packages(passes.__path__, "ir_opt.passes."):
+        resolve_name(module.name)
 
 
 @cache
 def subject(seed):
-    return Subject(program(seed))
+    return Subject(generate(seed))
 
 
 # Each of these takes the right function, and gives a wrong one.
@@ -99,4 +105,4 @@ def test_a_false_belief_is_caught(belief, monkeypatch):
     seed = next((seed for seed in range(1000) if fails(seed, pass_name)), None)
     assert seed is not None, "no program shows the broken rule"
     monkeypatch.undo()
-    assert not fails(seed, pass_name)
+    subject(seed).check(pass_name)
