@@ -16,7 +16,7 @@ from differential.tensors.block import Block, Function
 __all__ = ["generate"]
 
 # Each statement with its weight. A program has the basic ones and a few families.
-_BASIC = {arithmetic.elementwise: 4, arithmetic.reduce: 1, movement.copy: 1, movement.output: 0.5}
+_BASIC = {arithmetic.elementwise: 4, arithmetic.reduce: 1, movement.copy: 1, movement.output: 0.5, arithmetic.aside: 1}
 _FAMILIES = [
     {arithmetic.elementwise: 8, arithmetic.normalize: 2, arithmetic.branches: 2},
     {arithmetic.contract: 4, arithmetic.branches: 1, movement.transpose: 1},

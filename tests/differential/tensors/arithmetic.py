@@ -48,7 +48,7 @@ def _combine(block, inputs, order=None):
     others = [access.buffer for access in inputs if access != inputs[0]]
     is_in_place = order == loops and block.is_writable(first, *others) and block.chance(block.style.reuse)
     target = first if is_in_place else block.target([first.type.sizes[d] for d in order], *buffers)
-    leaves = [*range(len(inputs)), *[Index(block.random.choice(loops))] * block.chance(0.15)]
+    leaves = [*range(len(inputs)), *[Index(block.random.choice(loops))] * block.chance(0.25)]
     nest = Nest(inputs, Access(target, order), _formula(block, leaves))
     if leaves == [0, 1] and all(access.subscripts == loops for access in nest.accesses):
         name = block.random.choice(["add", "sub", "mul"])
@@ -68,6 +68,15 @@ def branches(block):
     results = [_combine(block, [whole(source)]) for _ in range(block.random.choice([2, 3]))]
     for result in results:
         block.made(_reduced(block, result)[0] if block.chance(0.7) else result)
+
+
+def aside(block):
+    """Other work comes between a result and its use, so a buffer that lives longer or starts sooner raises the peak."""
+    waiting, known = block.unread, len(block.buffers)
+    source = block.input(block.shape(3))
+    block.unread = [_reduced(block, _combine(block, [whole(source)]))[0]]
+    movement.output(block)
+    block.unread, block.buffers = waiting, block.buffers[:known]
 
 
 def _sum(block, term):
