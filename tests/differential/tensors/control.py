@@ -110,7 +110,9 @@ def carrying_loop(block):
     carried, result, owns, owns_result = map(block.name, ["%carried", "%b", "%owns", "%owns"])
     true, false = (block.function.constant(f"arith.constant {word}", f"%{word}") for word in ("true", "false"))
     carried = body.buffer(carried, type, {carried, *lenders})
-    following = _next_value(body, carried)
+    following = _called(body, carried) if block.chance(0.2) else _next_value(body, carried)
+    if block.chance(0.2):  # The first value is written under its own name, once the first turn has read it.
+        add_into(body, movement.fill(body, first), following)
     following = movement.copy_to(body, following, scratch) if scratch else movement.owned(body, following)
     if scratch and block.chance(0.3):
         add_into(body, carried, scratch)
@@ -135,8 +137,11 @@ def swapping_loop(block):
 
 
 def call(block):
+    block.made(_called(block, _state(block)))
+
+
+def _called(block, source):
     """The callee returns a new buffer. It may only read its first argument, or write it too."""
-    source = _state(block)
     if source.type.layout:
         source = movement.copy_to(block, source, block.allocate(source.type.sizes))
     callee = Function(block.function.module, block.style, block.name("@helper"))
@@ -145,4 +150,4 @@ def call(block):
     callee.finish(body, [result], "private ")
     others = [block.argument(argument.type.sizes) for argument in callee.arguments[1:]]
     name = block.value(callee.call([source, *others], [result]), "%b")
-    block.made(block.own(block.buffer(name, result.type)))
+    return block.own(block.buffer(name, result.type))
