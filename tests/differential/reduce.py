@@ -4,6 +4,7 @@ from contextlib import suppress
 from itertools import count
 
 from differential.check import Mismatch, Subject
+from differential.lifetimes import leaks
 from differential.oracle import Fault
 from ir_opt import MLIRError, Module
 from ir_opt.ir.rewriter import clone_operation
@@ -25,10 +26,11 @@ def _bypass(op):
     op.erase()
 
 
-def _failure(module, pass_name, subject):
+def _failure(module, pass_name, subject, may_leak=True):
     try:
         module.operation.verify()
-        subject(module).check(pass_name)
+        if may_leak or not leaks(module):
+            subject(module).check(pass_name)
     except Mismatch as mismatch:
         return mismatch
     except (Fault, MLIRError, KeyError):  # The edit broke the program, or took away its entry.
@@ -48,13 +50,14 @@ def reduce(text, pass_name, subject=Subject):
     """A program from which no op can be taken and leave the same kind of mismatch, and that mismatch."""
     module = Module.parse(text)
     mismatch = _failure(module, pass_name, subject)
+    may_leak = leaks(module)  # A leak that only the reduction brings would hide the cause.
     while True:
         before = module
         for edit in _erase_with_users, _bypass:
             with suppress(IndexError):
                 for number in count():
                     while smaller := _edited(module, number, edit):
-                        found = _failure(smaller, pass_name, subject)
+                        found = _failure(smaller, pass_name, subject, may_leak)
                         if not found or found.kind != mismatch.kind:
                             break
                         module, mismatch = smaller, found
