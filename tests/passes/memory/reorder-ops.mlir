@@ -10,7 +10,8 @@ func.func private @unknown()
 // CHECK-NEXT:  linalg.reduce
 // CHECK-NEXT:  memref.dealloc %a
 // CHECK-NEXT:  %b = memref.alloc
-func.func @one_branch_at_a_time(%x: !square, %sums: !row {llvm.noalias}) {
+func.func @one_branch_at_a_time(%x: !square, %start: !row) -> !row {
+  %sums = bufferization.clone %start : !row to !row
   %a = memref.alloc() : !square
   linalg.exp ins(%x : !square) outs(%a : !square)
   // expected-remark @below {{the ops around this one are reordered, which saves 256 bytes}}
@@ -20,7 +21,7 @@ func.func @one_branch_at_a_time(%x: !square, %sums: !row {llvm.noalias}) {
   memref.dealloc %a : !square
   linalg.reduce { arith.addf } ins(%b : !square) outs(%sums : !row) dimensions = [1]
   memref.dealloc %b : !square
-  return
+  return %sums : !row
 }
 
 // CHECK-LABEL: @not_a_write_above_a_read_that_it_may_change
@@ -42,7 +43,8 @@ func.func @not_a_write_above_a_read_that_it_may_change(%x: !square, %sums: !row)
 // CHECK:       linalg.log
 // CHECK-NEXT:  call @unknown
 // CHECK-NEXT:  linalg.reduce
-func.func @not_across_a_call(%x: !square, %sums: !row {llvm.noalias}) {
+func.func @not_across_a_call(%x: !square, %start: !row) -> !row {
+  %sums = bufferization.clone %start : !row to !row
   %a = memref.alloc() : !square
   linalg.exp ins(%x : !square) outs(%a : !square)
   %b = memref.alloc() : !square
@@ -52,5 +54,5 @@ func.func @not_across_a_call(%x: !square, %sums: !row {llvm.noalias}) {
   memref.dealloc %a : !square
   linalg.reduce { arith.addf } ins(%b : !square) outs(%sums : !row) dimensions = [1]
   memref.dealloc %b : !square
-  return
+  return %sums : !row
 }
