@@ -9,7 +9,6 @@ Not tried: conditions, and proofs of more than a few steps.
 from __future__ import annotations
 
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import MayShareSource
 from ir_opt.ir.interfaces.scalars import Selects
 from ir_opt.ir.values import Value
@@ -23,7 +22,7 @@ def are_distinct(a: Value, b: Value, analyses: FunctionAnalyses) -> bool:
     for values in pending:
         older, newer = sorted(map(graph.node, values), key=analyses.order.defined_at)
         pair = older, newer
-        if older is newer or len(assumed) > _MOST_PAIRS or _may_reuse_memory(newer):
+        if older is newer or len(assumed) > _MOST_PAIRS or _may_reuse_memory(newer, analyses):
             return False
         if pair in assumed or (newer in graph.fresh and (older in graph.fresh or older.owner is not newer.owner)):
             continue
@@ -39,8 +38,9 @@ def are_distinct(a: Value, b: Value, analyses: FunctionAnalyses) -> bool:
     return True
 
 
-def _may_reuse_memory(value: Value) -> bool:
+def _may_reuse_memory(value: Value, analyses: FunctionAnalyses) -> bool:
     """A new buffer that may lie where its source does, as the result of a reallocation may."""
-    op = value.defining_op
-    effects = effects_of(op) if op else None
-    return bool(op and effects and (effects.freed or op.implements(MayShareSource)))
+    if (op := value.defining_op) is None:
+        return False
+    callee = analyses.calls.of(op)
+    return op in analyses.aliases.freeing or op.implements(MayShareSource) or bool(callee and callee[1].shares)

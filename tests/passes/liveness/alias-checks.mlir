@@ -164,3 +164,22 @@ func.func @part_of_a_list(%a: !b) -> i1 {
   %is_pair = memref.load %out[%c0] : memref<1xi1>
   return %is_pair : i1
 }
+
+func.func private @shrink(%x: !b) -> memref<4xf32> {
+  %r = memref.realloc %x : !b to memref<4xf32>
+  return %r : memref<4xf32>
+}
+
+// A callee's reallocation may stay in place too.
+// CHECK-LABEL: @reallocated_by_callee
+// CHECK:       %same = arith.cmpi
+// CHECK:       return %same
+func.func @reallocated_by_callee() -> i1 {
+  %a = memref.alloc() : !b
+  %p = memref.extract_aligned_pointer_as_index %a : !b -> index
+  %r = call @shrink(%a) : (!b) -> memref<4xf32>
+  %q = memref.extract_aligned_pointer_as_index %r : memref<4xf32> -> index
+  %same = arith.cmpi eq, %p, %q : index
+  memref.dealloc %r : memref<4xf32>
+  return %same : i1
+}
