@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.lifetime.faults import Fault, FaultKind
+from ir_opt.analysis.lifetime.faults import Fault, FaultKind, Visits
 from ir_opt.analysis.lifetime.work import RunningWork
 from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition
 from ir_opt.analysis.symbolic.machine import Machine
@@ -15,6 +15,7 @@ from ir_opt.analysis.symbolic.values import Address, Buffer, Exit, Origin, Point
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import OpEffects, calls_declared_function, effects_of
 from ir_opt.ir.interfaces import Allocation, Call, ConditionalFree, select
+from ir_opt.ir.interfaces.control import Asserts
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
@@ -41,12 +42,15 @@ class Tracker(Machine):
         self.unfollowed: dict[Value, None] = {}
         self._graph, self._consumed_by = analyses.aliases, consumed_by
         self._work = RunningWork(self)
+        self._visits = Visits()
         self._returned: defaultdict[Buffer, Condition] = defaultdict(lambda: FALSE)
         self._lost: set[Buffer] = set()
         """These may be freed in ways that we cannot see."""
         self._lost_values: list[Node] = []
         """So may all that the alias graph says these may be."""
         self._first_in_call = 0
+        self._stopped = FALSE
+        """The paths on which an assertion has failed. They stay in `reach`, so that its conditions stay small."""
 
     # The function
 
@@ -58,6 +62,7 @@ class Tracker(Machine):
                 self.symbols[value] = self.new_buffer(value, Origin.ARGUMENT)
                 arguments[number] = self.buffers[-1]
         exits = [exit for exit in self.run_region(region) if exit.op.has_trait(Trait.RETURN)]
+        self.faults |= {(fault.kind, fault.op, fault.buffer): fault for fault in self._visits.faults_of_every_turn()}
         for exit in exits:
             self._check_return(exit)
         ends = self.conditions.any_of(exit.reach for exit in reversed(exits))
@@ -78,6 +83,7 @@ class Tracker(Machine):
                     self._report(FaultKind.RETURNS_STACK, op, buffer, conditions.without(where, buffer.is_freed))
                 elif buffer.origin is Origin.UNKNOWN:
                     self.lose(buffer)
+                    self._record(FaultKind.RETURNS_UNKNOWN, op, value, where)
                 else:
                     is_borrowed = self._returned[buffer] if buffer.origin is Origin.HEAP else TRUE
                     self._record(FaultKind.RETURNS_BORROWED, op, value, conditions.both(where, is_borrowed))
@@ -118,13 +124,20 @@ class Tracker(Machine):
 
     def _record(self, kind: FaultKind, op: Operation, buffer: Value, where: Condition, causes: Events = ()) -> None:
         known, conditions = self.faults.get((kind, op, buffer)), self.conditions
-        if not where or (known and known.is_certain):
+        if not (where := conditions.without(where, self._stopped)) or (known and known.is_certain):
             return
-        inputs = conditions.is_certain(where, self.reach)
+        inputs = conditions.is_certain(where, conditions.without(self.reach, self._stopped))
+        rests_on_turn = self.turn is not None and not conditions.is_certain(
+            where, conditions.without(self.turn, self._stopped)
+        )
         where = conditions.both(where, inputs) or where
         cause = next((cause for cause, condition in reversed(causes) if conditions.both(condition, where)), None)
         branch = self._branch_to(where) if inputs else None
-        self.faults[kind, op, buffer] = Fault(kind, op, buffer, bool(inputs), cause, branch)
+        fault = Fault(kind, op, buffer, bool(inputs), cause, branch)
+        if inputs and rests_on_turn:
+            self._visits.note(fault)
+            fault = fault._replace(is_certain=False)
+        self.faults[kind, op, buffer] = fault
 
     def _blamed(self, op: Operation) -> Operation:
         return self.calls[0] if self.calls else op
@@ -178,14 +191,22 @@ class Tracker(Machine):
 
     def step(self, op: Operation) -> None:
         effects = effects_of(op)
+        if self.turn is not None:
+            self._visits.begin((*self.calls, op))
         self._work.finish(op)
-        if effects is None or (op.implements(Call) and not calls_declared_function(op)):
+        if op.implements(Asserts):
+            self._assume(self.truth(op.operands[0]))
+        elif effects is None or (op.implements(Call) and not calls_declared_function(op)):
             self._undeclared(op)
         elif effects.kept or not op.has_trait(Trait.TERMINATOR):
             self._declared(op, effects)
         self._work.start(op)
 
     # Ops
+
+    def _assume(self, condition: Condition) -> None:
+        conditions = self.conditions
+        self._stopped = conditions.either(self._stopped, conditions.without(self.reach, condition))
 
     def _declared(self, op: Operation, effects: OpEffects) -> None:
         for value in effects.accessed:

@@ -35,6 +35,7 @@ class BlockRun:
         self.number = {block: n for n, block in enumerate(blocks)}
         self.loops = self._find_loops()
         self.depths = self._find_depths()
+        self.first_in_turn = {block for header in self.loops for block in (header, *header.successors)}
         self.visits = Counter[Block]()
         """Since the last jump forward to each."""
         self.arrivals: defaultdict[Block, list[Arrival]] = defaultdict(list)
@@ -63,7 +64,7 @@ class BlockRun:
 
     def run(self) -> list[Exit]:
         machine, exits = self.machine, []
-        outer = machine.context, machine.loop_depth
+        outer = machine.context, machine.loop_depth, machine.turn
         self._arrive(self.blocks[0], Arrival(machine.reach, {}))
         while self.waiting:
             block = self.blocks[heappop(self.waiting)]
@@ -71,7 +72,7 @@ class BlockRun:
             exits += machine.run_block(block)
             if block.last and block.successors and machine.reach:
                 self._jump(block, block.last)
-        machine.context, machine.loop_depth = outer
+        machine.context, machine.loop_depth, machine.turn = outer
         return exits
 
     def _arrive(self, block: Block, arrival: Arrival) -> None:
@@ -84,6 +85,8 @@ class BlockRun:
         machine.join(self.arrivals.pop(block))
         machine.loop_depth = self.depths[block]
         self.visits[block] += 1
+        if block in self.first_in_turn:
+            machine.turn = machine.reach
         if block in self.loops and not machine.runs_exactly:
             if self.loops[block].is_quiet:
                 machine.context = object()

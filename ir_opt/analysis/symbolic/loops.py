@@ -7,7 +7,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition
-from ir_opt.analysis.symbolic.values import Arrival, Exit, Symbol, Unknown, sources_of
+from ir_opt.analysis.symbolic.values import Arrival, Exit, Symbol, Unknown, unrelated_sources_of
 from ir_opt.ir.blocks import Region
 from ir_opt.ir.interfaces.scalars import Counts, Outcomes
 from ir_opt.ir.operation import Operation
@@ -82,7 +82,7 @@ class LoopRun:
         if turn == 0:
             return self.machine.compare(_LESS, lower, upper)
         bounds = [bound for bound in (lower, upper, step) if isinstance(bound, int | Unknown)]
-        if len(bounds) < 3 or not (sources := sources_of(bounds)):  # If they are constant, the last turn is far off.
+        if len(bounds) < 3 or not (sources := unrelated_sources_of(bounds)):  # Constants put the last turn far off.
             return self.machine.conditions.undecidable()
         return self.machine.conditions.atom(Atom((*bounds, turn), sources, frozenset(bounds[:2])))
 
@@ -117,7 +117,9 @@ class LoopRun:
         machine.join(onward)
 
     def _run_region(self, region: Region) -> list[Exit]:
-        self.machine.loop_depth += 1
-        exits = self.machine.run_region(region)
-        self.machine.loop_depth -= 1
+        machine = self.machine
+        outer = machine.loop_depth, machine.turn
+        machine.loop_depth, machine.turn = machine.loop_depth + 1, machine.reach
+        exits = machine.run_region(region)
+        machine.loop_depth, machine.turn = outer
         return exits

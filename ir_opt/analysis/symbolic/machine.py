@@ -39,6 +39,8 @@ class Machine(Scalars):
         self.branches: list[tuple[Operation, Condition]] = []
         """Each way that the outermost function took, with the condition under which it did."""
         self.loop_depth = 0
+        self.turn: Condition | None = None
+        """The condition under which the current turn of the innermost loop began."""
         self._analyses_of = analyses_of
         self._exact_at: int | None = None
         self._among_blocks = False

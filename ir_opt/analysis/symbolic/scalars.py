@@ -11,10 +11,21 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition, Conditions
-from ir_opt.analysis.symbolic.values import Address, Buffer, Origin, Pointer, Symbol, Truth, Unknown, sources_of
-from ir_opt.ir.effects import OpEffects
+from ir_opt.analysis.symbolic.values import (
+    Address,
+    Buffer,
+    Origin,
+    Pointer,
+    Symbol,
+    Truth,
+    Unknown,
+    sources_of,
+    unrelated_sources_of,
+)
+from ir_opt.ir.effects import OpEffects, effects_of
 from ir_opt.ir.interfaces.evaluation import Array, Evaluates, StaticValue, constant_of
 from ir_opt.ir.interfaces.scalars import Compares, Outcomes, SameAllocation, Selects, Subscripts, TakesAddress
+from ir_opt.ir.interfaces.structure import LinearIndex, Measures
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import I1, INDEX, MemRefType, Type
 from ir_opt.ir.values import Value
@@ -158,6 +169,8 @@ class Scalars:
             result = Address(self.pointer(op.operands[0]))
         elif subscripts := op.interface(Subscripts):
             return self._access_list(op, subscripts)
+        elif op.implements(Measures) and (size := _static_size(op.operands[0].type, operands[1])) is not None:
+            result = size
         elif len(operands) == len(op.results) == 1 and isinstance(operands[0], Pointer | Address):
             result = self._convert(op, operands[0], effects)
         elif op.results and not effects.accessed:
@@ -178,6 +191,7 @@ class Scalars:
                 self.give_away([symbol])
         is_tied = self.has_hidden_flags or op.regions or any(isinstance(symbol, Truth) for symbol in operands)
         is_tied = is_tied or (len(results) > 1 and any(value.type.may_refer_to_memory for value in results))
+        is_tied = is_tied or (effects_of(op) is not None and any(map(_is_own_buffer, operands)))
         sources = None if is_tied else sources_of([Unknown(_THE_WORLD), *operands])
         for value in results:
             self.define(value, self.unknown(value, sources))
@@ -234,7 +248,8 @@ class Scalars:
         if not all(isinstance(symbol, int | Unknown) for symbol in operands):
             return None
         key = op.name, str(dict(op.attributes)), op.is_opaque and op, result.type, *operands
-        computed = self._computed.setdefault(key, Unknown(sources_of(operands) if op.operands else _THE_WORLD))
+        sources = sources_of(operands) if op.operands else _THE_WORLD
+        computed = self._computed.setdefault(key, Unknown(sources if _may_take_any_value(op) else None))
         return Truth(self.conditions.atom(Atom(computed, computed.sources))) if result.type == I1 else computed
 
     def _truth_table(self, op: Operation, evaluates: Evaluates, inputs: list[Condition], bits: list[int]) -> Condition:
@@ -256,7 +271,7 @@ class Scalars:
             return int(outcomes.if_equal)
         if isinstance(a, int) and isinstance(b, int) and (outcomes.is_signed or min(a, b) >= 0):
             return int(outcomes.if_less if a < b else outcomes.if_greater)
-        pair, sources = frozenset([a, b]), sources_of([a, b])
+        pair, sources = frozenset([a, b]), unrelated_sources_of([a, b])
         # Whichever order of the two is met first names the atom.
         is_less = conditions.atom(Atom((pair, outcomes.is_signed), sources, pair))
         is_swapped = self._first_of.setdefault(pair, a) != a
@@ -271,6 +286,18 @@ def known(integer: int, value: Value) -> Symbol:
     return Truth(integer) if value.type == I1 else integer
 
 
+def _may_take_any_value(op: Operation) -> bool:
+    """A maximum or a remainder, say, does not, so that some ways of a branch on it are never taken."""
+    effects = effects_of(op)
+    is_cast = len(op.operands) == 1 and effects is not None and bool(effects.aliased)
+    return not op.operands or is_cast or op.implements(LinearIndex) or op.result.type == I1
+
+
+def _static_size(type: Type, dimension: Symbol) -> int | None:
+    shape = (type.shape if isinstance(type, MemRefType) else None) or ()
+    return shape[dimension] if isinstance(dimension, int) and 0 <= dimension < len(shape) else None
+
+
 def _is_list(type: Type) -> bool:
     return isinstance(type, MemRefType) and type.rank in (0, 1) and type.layout is None
 
@@ -280,6 +307,11 @@ def _is_short_list(type: Type) -> bool:
         return False
     is_followed = type.element_type in (I1, INDEX) or isinstance(type.element_type, MemRefType)
     return is_followed and type.element_count <= _LONGEST_LIST
+
+
+def _is_own_buffer(symbol: Symbol) -> bool:
+    """Then its sizes and elements are no inputs: the function has set them."""
+    return isinstance(symbol, Pointer) and any(buffer.origin.is_new for buffer in symbol.buffers)
 
 
 def _static(symbol: Symbol) -> StaticValue:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -100,3 +100,10 @@ def sources_of(symbols: Iterable[Symbol]) -> frozenset[Hashable] | None:
                 return None
             found |= symbol.sources
     return found
+
+
+def unrelated_sources_of(symbols: Sequence[Symbol]) -> frozenset[Hashable] | None:
+    """None also if two have a source in common, as `n` and `n + 1` do: then not every order of them is possible."""
+    found = sources_of(symbols)
+    count = sum(len(symbol.sources or ()) for symbol in symbols if isinstance(symbol, Unknown))
+    return found if found and len(found) == count else None
