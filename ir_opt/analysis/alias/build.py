@@ -13,7 +13,7 @@ from ir_opt.analysis.alias.asynchrony import Waits
 from ir_opt.analysis.alias.graph import OUTSIDE, AliasGraph, Escape, EscapePoint, Node
 from ir_opt.analysis.alias.summary import Summary
 from ir_opt.analysis.alias.views import ViewRoots
-from ir_opt.analysis.flow.edges import Edge, ValueEdges
+from ir_opt.analysis.flow.edges import Edge, ValueEdges, may_end_block
 from ir_opt.analysis.flow.order import ProgramOrder
 from ir_opt.analysis.lifetime.frees import compared_by
 from ir_opt.ir.definitions import Trait
@@ -159,7 +159,7 @@ class _Builder:
             self.opaque(op, has_addresses=not call)
         if op.regions:
             self.regions(op)
-        if op.next is None and not op.successors and (parent := op.parent) in self.mixing:
+        if (parent := op.parent) in self.mixing and may_end_block(op) and not op.successors:
             self.connect([*self.references(op.operands), *self.mixing & {op}], parent)
             self.connect([parent] if op in self.mixing else [], op)  # As a reduction is given its loop's init.
 

@@ -14,8 +14,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ir_opt.analysis.flow.order import ProgramOrder
+from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Branch, RegionFlow, select
 from ir_opt.ir.interfaces.evaluation import constant_trip_count
+from ir_opt.ir.interfaces.scalars import Counts
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 
@@ -66,9 +68,11 @@ class ValueEdges:
 
     def _add_regions(self, op: Operation, order: ProgramOrder) -> None:
         flow = op.interface(RegionFlow)
-        if flow and flow.edges and not op.is_opaque:
+        ways = list(flow.edges(op)) if flow and flow.edges and not op.is_opaque else None
+        # Of a terminator with no format, we cannot tell which operand becomes which result.
+        if ways is not None and all(sender.prototype.groups for sender, _, _ in ways):
             self.exact_ops.add(op)
-            for sender, values, receivers in flow.edges(op):
+            for sender, values, receivers in ways:
                 if receivers and sender not in order.positions:
                     self.unreachable_exits.append(Edge(sender, values[:], receivers))
                 elif receivers:
@@ -91,6 +95,12 @@ class ValueEdges:
         for by_sender in self.jumps, self.to_arguments, self.to_results:
             for edges in by_sender.values():
                 yield from edges
+
+
+def may_end_block(op: Operation) -> bool:
+    """Whether it may be a terminator. The text of a counted loop may leave that out, but can have no unknown one."""
+    is_in_counted_loop = op.parent is not None and op.parent.implements(Counts)
+    return op.next is None and (op.has_trait(Trait.TERMINATOR) or not is_in_counted_loop)
 
 
 def _jumps(op: Operation) -> list[Edge]:

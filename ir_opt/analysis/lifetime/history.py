@@ -17,13 +17,12 @@ from ir_opt.analysis.access import coverage
 from ir_opt.analysis.access.footprints import Footprint, footprints_of
 from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.analysis.alias.graph import AliasGraph
-from ir_opt.analysis.flow.edges import ValueEdges
+from ir_opt.analysis.flow.edges import ValueEdges, may_end_block
 from ir_opt.analysis.flow.graphs import spread
 from ir_opt.analysis.flow.order import start_of
 from ir_opt.analysis.lifetime.fences import Fences
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.ir.builder import InsertionPoint
-from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import effects_of, timing_of
 from ir_opt.ir.interfaces import Allocation, Asynchronous, RegionFlow, Repetition, holds
 from ir_opt.ir.interfaces.scalars import Subscripts
@@ -158,7 +157,7 @@ class Access:
         """From here on the buffer may be freed, or reached other than through its views."""
         passing_on = self._graph.passing_on
         for user in self.users:
-            if user in passing_on or user in self._graph.freeing or self.is_free or _may_end_block(user):
+            if user in passing_on or user in self._graph.freeing or self.is_free or may_end_block(user):
                 return True
             for around in user.ancestors() if user is not self.op else ():
                 if around in passing_on and (Asynchronous in timing_of(around).interfaces or not effects_of(around)):
@@ -314,12 +313,6 @@ def has_work_between(first: Operation, access: Operation) -> bool:
 
 def _is_needed_by(op: Operation, user: Operation) -> bool:
     return op.implements(Allocation) and any(user in result.users for result in op.results)
-
-
-def _may_end_block(op: Operation) -> bool:
-    """The text of a region that we know may leave out its terminator, and then its last op is like any other."""
-    is_ordinary = effects_of(op) is not None and op.parent is not None and op.parent.implements(RegionFlow)
-    return op.next is None and (op.has_trait(Trait.TERMINATOR) or bool(op.successors) or not is_ordinary)
 
 
 def _numbers_of(value: Value, user: Operation) -> list[int]:

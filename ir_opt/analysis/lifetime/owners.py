@@ -14,15 +14,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from itertools import filterfalse
 from typing import NamedTuple
 
 from ir_opt.analysis.alias.graph import Node
-from ir_opt.analysis.flow.order import any_between
+from ir_opt.analysis.flow.edges import may_end_block
+from ir_opt.analysis.flow.order import any_between, start_of
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.handovers import Handover, Handovers, Slot, keeps_address, views_behind
 from ir_opt.ir.blocks import Block, Region
-from ir_opt.ir.definitions import Trait
 from ir_opt.ir.dominance import DominatorTree
 from ir_opt.ir.interfaces import RegionFlow, Repetition
 from ir_opt.ir.interfaces.scalars import Selects
@@ -45,6 +44,10 @@ class Endings:
     @property
     def slots(self) -> list[Slot]:
         return [*self.moves, *((handover, slot) for handover, slots in self.contests.items() for slot in slots)]
+
+    @property
+    def needs_code(self) -> bool:
+        return bool(self.frees or self.contests) or any(handover.is_return for handover, _ in self.moves)
 
 
 class CallResults(NamedTuple):
@@ -102,6 +105,15 @@ class Owners:
             for owner, endings in self.endings.items()
         }
 
+    @cached_property
+    def givers(self) -> dict[Value, list[Value]]:
+        """For each owner, those that its buffer may come from."""
+        found: dict[Value, list[Value]] = {owner: [] for owner in self.endings}
+        for owner, heirs in self.heirs.items():
+            for heir in heirs:
+                found[heir].append(owner)
+        return found
+
     def _plan(self, owner: Value) -> None:
         self.endings[owner] = Endings()
         try:
@@ -158,16 +170,6 @@ def _is_select(value: Value) -> bool:
     return isinstance(value.owner, Operation) and value.owner.implements(Selects)
 
 
-def _is_parallel_loop(node: Node) -> bool:
-    flow = node.interface(RegionFlow) if isinstance(node, Operation) and not node.results else None
-    return flow is not None and flow.repetition is Repetition.PARALLEL
-
-
-def _is_terminator(op: Operation) -> bool:
-    """Or may be one. The text may leave out that of a parallel loop with no results."""
-    return op.next is None and (op.has_trait(Trait.TERMINATOR) or not _is_parallel_loop(op.parent))
-
-
 class _Life:
     """One owner, with all that borrows from it."""
 
@@ -186,7 +188,7 @@ class _Life:
 
     def _derived(self, node: Node) -> list[Node]:
         """What borrows from it with no handover between."""
-        targets = filterfalse(_is_parallel_loop, self.graph.targets.get(node, ()))  # It passes nothing on.
+        targets = self.graph.targets.get(node, ())
         return [target for target in targets if target not in self.handovers.into and target not in self.owners.new]
 
     def plan(self) -> Endings:
@@ -250,7 +252,7 @@ class _Life:
             op = last.get(block)
             if block is first and start and (op is None or op.order <= start.order):
                 op = None
-            if any(successor in live_in for successor in block.successors) or (op and _is_terminator(op)):
+            if any(successor in live_in for successor in block.successors) or (op and may_end_block(op)):
                 self._at_terminator(block, first, live_in)
             elif op is None or not self._ends_in(op, inside[op]):
                 self.endings.frees.append(op or (start if block is first and start else block))
@@ -297,9 +299,15 @@ class _Life:
             if target in live_in or self._move(handover):
                 continue
             if not slots:
+                if target and not self._has_room_on_way_to(target):
+                    raise _Unfollowable(op)
                 self.endings.frees.append(handover)
             elif not (target and target is not first and self.owners.dominators(block.region).dominates(first, target)):
                 self._contest(handover, slots)
+
+    def _has_room_on_way_to(self, target: Block) -> bool:
+        """No block may stand before a landing pad, so a free must go into the pad, which every way there then meets."""
+        return start_of(target) is target or len(self.owners.predecessors(target.region)[target]) == 1
 
     def _move(self, handover: Handover) -> bool:
         slot = self._exact_slot(handover)

@@ -11,7 +11,6 @@ from collections.abc import Collection
 
 from ir_opt.analysis.alias.graph import OUTSIDE, Node
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.lifetime.frees import compared_by
 from ir_opt.analysis.lifetime.handovers import Handovers, keeps_address, views_behind
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Allocation, Call
@@ -37,6 +36,10 @@ class Results:
                     self.twins |= {number} if counts[components[number]] > 1 else set()
         self.origins = {number: graph.ancestors(map(graph.node, values)) for number, values in self.values.items()}
         """All that each may come from."""
+        first_of: dict[tuple[Value, ...], int] = {}
+        firsts = {n: first_of.setdefault(tuple(map(graph.node, values)), n) for n, values in self.values.items()}
+        self.repeats = {number: first for number, first in firsts.items() if first != number}
+        """Each that is always the same buffer as an earlier one, with that one."""
 
     def returned_as(self, value: Value) -> list[int]:
         return [number for number, nodes in self.origins.items() if value in nodes]
@@ -44,7 +47,7 @@ class Results:
     def sole_makers(self, number: int) -> Collection[Value]:
         """The values that a result is handed on from, by ways that keep it fit to be freed.
 
-        Empty if another result may come from one of them.
+        Empty if another result, other than a repeat of this one, may come from one of them.
         """
         into, values, makers = self._analyses.get(Handovers).into, list(self.values[number]), []
         seen: set[Value] = set()
@@ -55,7 +58,8 @@ class Results:
                 seen.add(root)
                 values += [handover.values[slot] for handover, slot in into.get(root, ())]
                 makers += [root] * (root not in into)
-        return makers if all(self.returned_as(maker) == [number] for maker in makers) else ()
+        takers = {self.repeats.get(n, n) for maker in makers for n in self.returned_as(maker)}
+        return makers if takers == {number} and number not in self.repeats else ()
 
 
 def is_global(node: Node) -> bool:
@@ -81,18 +85,6 @@ def is_displaced(analyses: FunctionAnalyses, node: Node) -> bool:
     if (op := node.defining_op) and analyses.calls.callee(op):
         return not all(map(keeps_address, op.operands))
     return not analyses.get(Handovers).keeps_address(node)
-
-
-def last_writes(analyses: FunctionAnalyses) -> dict[Node, int]:
-    """By alias component. What leaves the function, or shows its address, counts as written after all its ops."""
-    graph, last = analyses.aliases, {}
-    for position, op in enumerate(graph.order.ops):
-        for value in analyses.calls.written_by(op):
-            last[graph.component(graph.node(value))] = position
-    shown = [value for op in graph.returns for value in op.operands]
-    shown += [value for op in graph.freeing if op.results for value in compared_by(op)]
-    leaving = [*graph.escapes, *graph.compared, *map(graph.node, shown)]
-    return last | {graph.component(node): len(graph.order.ops) for node in leaving if node is not OUTSIDE}
 
 
 def may_be_freed(analyses: FunctionAnalyses) -> Collection[Node]:

@@ -17,12 +17,13 @@ from ir_opt.analysis.flow.graphs import reverse_postorder, spread
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.handovers import keeps_address
 from ir_opt.analysis.lifetime.ownership import FaultKind, Ownerships
-from ir_opt.analysis.lifetime.results import Results, is_displaced, is_global, is_new, last_writes, may_be_freed
-from ir_opt.ir.effects import calls_declared_function, effects_of, has_timing
+from ir_opt.analysis.lifetime.results import Results, is_displaced, is_global, is_new, may_be_freed
+from ir_opt.ir.effects import effects_of, has_timing
 from ir_opt.ir.interfaces import Allocation, Call
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import I1, FunctionType, MemRefType, Type
 from ir_opt.ir.values import Value
+from ir_opt.passes.frees.copies import Observers, is_plain_call
 from ir_opt.passes.frees.result_flags import can_take_flags, result_flags
 from ir_opt.rewrite.maker import HEAP, can_copy
 
@@ -50,6 +51,7 @@ class Convention:
         for function in callees:
             callees[function] = tuple(callee for callee in self._note_mentions(function) if callee in callees)
         self.callees_first = reverse_postorder(reversed(callees), callees.__getitem__)[::-1]
+        self._observers = Observers(self.mentions, analyses_of)
         self.relied_on: set[Operation | None] = set()
         """The functions for whose results a caller has been given frees."""
         self._return_globals = self._returning(lambda analyses, node: is_global(node))
@@ -57,6 +59,10 @@ class Convention:
         self._displacing = self._returning(is_displaced, lambda value: not keeps_address(value))
         self.new: defaultdict[Operation, set[int]] = defaultdict(set)
         """The results that are a new buffer on every path."""
+        self._alone: set[Result] = set()
+        """Those of them that no other result may refer to."""
+        self._repeats: dict[Result, int] = {}
+        """Each result that is always an earlier one again, with the number of that one."""
         self.copied: dict[Operation, set[int]] = {}
         """Those that are copied on the paths where they are not."""
         self.owned: dict[Operation, dict[int, Allocation]] = {}
@@ -105,7 +111,7 @@ class Convention:
         return found
 
     def _owned_results(self, op: Operation, analyses: FunctionAnalyses) -> dict[int, Allocation]:
-        if not op.implements(Call) or has_timing(op.prototype.definition) or calls_declared_function(op):
+        if not is_plain_call(op):
             return {}
         if callee := analyses.calls.callee(op):
             return self.owned.get(callee, {})
@@ -123,8 +129,28 @@ class Convention:
         return [callee] if callee else []
 
     def is_alone(self, op: Operation, number: int, analyses: FunctionAnalyses) -> bool:
-        """Whether an owned result of a call is certainly none of its other results."""
-        return all(target and number in self.new[target] for target in self._targets(op, analyses))
+        """Whether an owned result of a call is certainly needed by none of its other results."""
+        targets = self._targets(op, analyses)
+        return bool(targets) and all((target, number) in self._alone for target in targets)
+
+    def only_hands_back(self, value: Value, analyses: FunctionAnalyses) -> bool:
+        """Whether it is the result of a call that can only be one of that call's arguments."""
+        result = _result_of_callee(analyses, value)
+        if result is None or result in self._return_new or result in self._return_globals:
+            return False
+        summary = analyses.calls.summary(result[0])
+        return result[1] < len(summary.results) and not summary.results[result[1]].from_outside
+
+    def untaken(self, analyses: FunctionAnalyses) -> Iterator[Value]:
+        """The results of calls that a callee gives away, but that its caller cannot take over."""
+        for op in map(analyses.order.ops.__getitem__, analyses.aliases.allocating):
+            if op.implements(Call) and not effects_of(op):
+                offered = {n for target in self._targets(op, analyses) if target for n in self.owned.get(target, ())}
+                results = [result for result in op.results if result.type.may_refer_to_memory]
+                if has_timing(op.prototype.definition):  # A token may come first.
+                    yield from results[-1:] if offered else ()
+                else:
+                    yield from (op.results[n] for n in sorted(offered - self._owned_results(op, analyses).keys()))
 
     def keeps_address(self, result: Result) -> bool:
         """Whether it has the address of whichever buffer it lies in."""
@@ -136,6 +162,7 @@ class Convention:
         analyses, flags = self._analyses_of(function), result_flags(function)
         self.copied[function], self.owned[function] = set(), {}
         results = analyses.get(Results)
+        self._repeats |= {(function, number): first for number, first in results.repeats.items()}
         allocations = self.allocations(analyses) if results.values else {}
         for number, origins in results.origins.items():
             made = (allocations[node] for node in origins if isinstance(node, Value) and node in allocations)
@@ -146,6 +173,7 @@ class Convention:
                 pass
             elif self._is_always_new(analyses, number, allocations):
                 self.new[function].add(number)
+                self._alone |= set() if number in results.twins else {(function, number)}
             elif way_to_free(kind) == way_to_free(HEAP) and self._may_copy(analyses, number):
                 self.copied[function].add(number)
             else:
@@ -157,15 +185,18 @@ class Convention:
             result = _result_of_callee(analyses, maker)
             if maker in analyses.aliases.escaping or (result and result[1] in result_flags(result[0])):
                 return False
-            if maker in allocations or not (op := maker.defining_op) or effects_of(op):
+            if not (op := maker.defining_op) or effects_of(op):
                 return maker in allocations
-            return list(self._targets(op, analyses)) == [analyses.function] and op.results.index(maker) == number
+            targets = list(self._targets(op, analyses))
+            if any((target, n) in self._repeats for target in targets for n in range(len(op.results))):
+                return False  # It may leave twice, by two names.
+            return maker in allocations or (targets == [analyses.function] and op.results.index(maker) == number)
 
         makers = analyses.get(Results).sole_makers(number)
         return bool(makers) and all(map(is_owned, makers))
 
     def _may_copy(self, analyses: FunctionAnalyses, number: int) -> bool:
-        """Whether no caller could tell a copy from the buffer that it gets now."""
+        """Whether a copy serves some caller, and none could tell it from the buffer that it gets now."""
         function, results = analyses.function, analyses.get(Results)
         summary, mentions = analyses.calls.summary(function), self.mentions.get(function, {})
         result, names_global = summary.results[number], (function, number) in self._return_globals
@@ -179,18 +210,9 @@ class Convention:
         ours = result_flags(function).values()
         if any(v.type == I1 and n not in ours for op in analyses.edges.returns for n, v in enumerate(op.operands)):
             return False
-        can_tell = names_global or any(self._can_tell(op, number, caller) for op, caller in mentions.items())
-        return not can_tell or any(map(self._frees_wrongly, dict.fromkeys(mentions.values())))
-
-    def _can_tell(self, op: Operation, number: int, caller: Operation) -> bool:
-        """Whether the result, or what it may be, can be written after the call."""
-        if not op.implements(Call) or number >= len(op.results):
-            return True
-        analyses = self._analyses_of(caller)
-        graph, order = analyses.aliases, analyses.order
-        is_top_level = order.trace(op.block)[0] is caller.regions[0].blocks[0]
-        component = graph.component(graph.node(op.results[number]))
-        return analyses.get(last_writes).get(component, -1) > (order.positions[op] if is_top_level else -1)
+        is_needless = self.can_flag(function) and (function, number) not in self._return_new
+        can_tell = names_global or any(self._observers.can_tell(op, number, caller) for op, caller in mentions.items())
+        return not (is_needless or can_tell) or any(map(self._frees_wrongly, dict.fromkeys(mentions.values())))
 
     def _frees_wrongly(self, caller: Operation) -> bool:
         """Then it already takes the result for its own."""
@@ -223,11 +245,17 @@ class Convention:
         return spread(((result, None) for result in dropped), passed_up)
 
     def _unowned_results(self) -> Iterator[Result]:
-        for function in filter(self.mentions.get, self.callees_first):
-            for number in self._analyses_of(function).get(Results).values:
-                is_settled = number in self.owned[function] or number in result_flags(function)
-                if (function, number) in self._return_new and not is_settled:
-                    yield function, number
+        places = {function: place for place, function in enumerate(self.callees_first)}
+        for function, number in sorted(self._return_new, key=lambda result: (places[result[0]], result[1])):
+            first = self._repeats.get((function, number))
+            is_settled = number in self.owned[function] or number in result_flags(function)
+            if not is_settled and first not in self.new[function]:
+                yield function, number
+
+    def leaks_in_callers(self) -> set[Value]:
+        """In those that free something. Once their callees have frees too, the checker may no longer see these."""
+        callers = dict.fromkeys(caller for mentions in self.mentions.values() for caller in mentions.values())
+        return {leak for f in callers if self._analyses_of(f).aliases.freed for leak in self._leaks_in(f)}
 
     def _leaks_in(self, function: Operation) -> set[Value]:
         return {f.buffer for f in self.ownerships.of(function).faults if f.kind is FaultKind.LEAK and f.is_certain}
@@ -237,6 +265,11 @@ class Convention:
         for op in filter(None, (source.defining_op for source in sources)):
             self.relied_on.update(self._targets(op, analyses))
 
+    def forget(self, function: Operation) -> None:
+        """After it is rewritten. What is known of its callers rests on its old body."""
+        for each in (function, *self.mentions.get(function, {}).values()):
+            self.ownerships.forget(each)
+
     def expect_no_copies(self) -> None:
         """For a run that may never come to the callees."""
         for function, copied in self.copied.items():
@@ -245,8 +278,7 @@ class Convention:
     def can_flag(self, function: Operation) -> bool:
         """Whether its signature is ours to change."""
         return can_take_flags(function) and all(
-            op.implements(Call) and not (op.is_opaque or has_timing(op.prototype.definition) or effects_of(op))
-            for op in self.mentions[function]
+            is_plain_call(op) and not (op.is_opaque or effects_of(op)) for op in self.mentions[function]
         )
 
 

@@ -132,16 +132,12 @@ class Families:
         return any(self.graph.node(value) is node for number, value in enumerate(arguments) if number in consumed)
 
     def _obstacles_to(self, owners: Owners, sources: dict[Value, Allocation]) -> dict[Value, Obstacle]:
-        givers: defaultdict[Value, list[Value]] = defaultdict(list)
-        for owner, receivers in owners.heirs.items():
-            for receiver in receivers:
-                givers[receiver].append(owner)
         stuck = {owner: Obstacle(_why_left(op, owners), op) for owner, op in owners.left.items()}
         kinds = spread(((source, way_to_free(kind)) for source, kind in sources.items()), owners.heirs)
         for owner, kind in kinds.items():
-            if any(kinds.get(giver, kind) != kind for giver in givers[owner]):
+            if any(kinds.get(giver, kind) != kind for giver in owners.givers[owner]):
                 stuck[owner] = Obstacle("it meets a buffer that another op frees", owner.defining_op)
-        return {value: why for value, why in spread(stuck.items(), givers).items() if value in sources}
+        return {value: why for value, why in spread(stuck.items(), owners.givers).items() if value in sources}
 
 
 def _with_feeders(frees: Collection[Operation]) -> set[Operation]:

@@ -5,16 +5,21 @@ It is an `i1` marked `{ir_opt.owns = N}`, where N is the number of that other re
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from ir_opt.ir.attributes import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr, TypeAttr
 from ir_opt.ir.definitions import Trait
+from ir_opt.ir.interfaces import Call
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.prototype import Opaque
 from ir_opt.ir.rewiring import append_operand, append_receiver
 from ir_opt.ir.types import I1, FunctionType
 from ir_opt.rewrite.maker import Maker
 
 _MARK = "ir_opt.owns"
+_CALLED_FROM_C = "llvm.emit_c_interface"
+_SYMBOL = re.compile(r'@(?:"([^"]*)"|([\w$.-]+))')
 _TYPE, _RESULT_ATTRIBUTES = "function_type", "res_attrs"
 
 
@@ -33,7 +38,16 @@ def result_flags(function: Operation) -> dict[int, int]:
 
 
 def can_take_flags(function: Operation) -> bool:
-    return is_private(function) and _type_of(function) is not None
+    return is_private(function) and _type_of(function) is not None and _CALLED_FROM_C not in function.attributes
+
+
+def named_besides_calls(root: Operation) -> set[str]:
+    """The symbols that something may reach with a signature that we cannot change, as through a table."""
+    texts: list[str] = []
+    for prototype in {op.prototype for op in root.walk() if not op.implements(Call)}:
+        texts += map(str, prototype.attributes.values())
+        texts += [prototype.spelling.text] if isinstance(prototype.spelling, Opaque) else []
+    return {quoted or bare for text in texts for quoted, bare in _SYMBOL.findall(text)}
 
 
 def add_result_flag(function: Operation, number: int, calls: Iterable[Operation]) -> None:

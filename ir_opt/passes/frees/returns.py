@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 
 from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.functions import describe
+from ir_opt.analysis.lifetime.handovers import views_behind
 from ir_opt.analysis.lifetime.ownership import FaultKind
 from ir_opt.ir.diagnostics import Diagnostic
 from ir_opt.ir.interfaces import Allocation, Call
@@ -20,12 +21,24 @@ from ir_opt.passes.frees.families import Families
 from ir_opt.passes.frees.result_flags import is_private, result_flags
 from ir_opt.rewrite.maker import HEAP, Flag, Maker
 
+Warnings = dict[Result | Value, Diagnostic]
+"""By the result or buffer that gets no free."""
+
 _NO_COPY = "it is not always theirs, and a copy could change what the program does"
 
 
+def unowned_warning(result: Result, way_out: Operation, reason: str = _NO_COPY) -> Diagnostic:
+    function, number = result
+    message = f"callers get no free for result {number} of {describe(function)}: {reason}"
+    return Diagnostic("warning", message, way_out.position)
+
+
 class Returns:
-    def __init__(self, families: Families, dropped: Collection[Result], context: PassContext) -> None:
+    def __init__(
+        self, families: Families, dropped: Collection[Result], warnings: Warnings, context: PassContext
+    ) -> None:
         self.families, self.graph, self.context = families, families.graph, context
+        self.warnings = warnings
         self.function = function = families.analyses.function
         self.new, self.copied = families.convention.new[function], families.convention.copied[function]
         self.flags = result_flags(function)
@@ -38,12 +51,12 @@ class Returns:
         self.dropped = {number for _, number in self.nodes if (function, number) in dropped}
         self.owned: dict[int, Allocation] = {}
         """How callers free each result that they own."""
+        self.has_copied = False
         self._left_alone: set[tuple[Operation, int]] = set()
-        self._warned: set[int] = set()
 
     def in_need_of_plan(self) -> Iterator[Node]:
         """The returned values of which it must be known when they are owned."""
-        borrowed = self._borrowed()
+        borrowed = self._returned_with(FaultKind.RETURNS_BORROWED)
         for (_, number), node in self.nodes.items():
             if (number in self.copied and node in borrowed) or (number in self.flags and number in self.dropped):
                 yield node
@@ -76,13 +89,17 @@ class Returns:
             is_worth_a_warning = is_owned or number in self.dropped or not is_private(self.function)
             self._lend(op, number, _NO_COPY if is_worth_a_warning else None)
 
-    def _borrowed(self) -> set[Node]:
-        faults = self.families.ownership.faults
-        return {self.graph.node(fault.buffer) for fault in faults if fault.kind is FaultKind.RETURNS_BORROWED}
+    def _returned_with(self, kind: FaultKind) -> set[Node]:
+        return {self.graph.node(fault.buffer) for fault in self.families.ownership.faults if fault.kind is kind}
 
     def _doubtful(self) -> set[Node]:
         """The values that may not be the function's to give away."""
         families, graph = self.families, self.graph
+        origins = graph.ancestors(self.nodes.values())
+        # Which argument a callee hands back, the checker can tell if it follows the call.
+        values = (node for node in origins if isinstance(node, Value) and node not in families.sources)
+        handed_back = {value for value in values if families.convention.only_hands_back(value, families.analyses)}
+        unfollowed = self._returned_with(FaultKind.RETURNS_UNKNOWN).intersection(graph.descendants(handed_back))
 
         def is_foreign(node: Node) -> bool:
             if isinstance(node, Operation):
@@ -90,11 +107,13 @@ class Returns:
             if node in graph.escaping or node in families.calls.flags:
                 return True
             is_from_call = isinstance(node, Value) and (op := node.defining_op) is not None and op.implements(Call)
-            return node not in families.sources and (is_from_call or node in graph.held_by_unknown)
+            is_unknown = (is_from_call and node not in handed_back) or node in graph.held_by_unknown
+            return is_unknown and node not in families.sources
 
         unchecked = () if families.ownership.is_complete else set(self.nodes.values()) - families.sources.keys()
-        foreign = graph.descendants(filter(is_foreign, graph.ancestors(self.nodes.values())))
-        return {*self._borrowed(), *unchecked, *foreign}
+        unfit = (node for (op, n), node in self.nodes.items() if not all(views_behind(op.operands[n])))  # For a free.
+        foreign = graph.descendants(filter(is_foreign, origins))
+        return {*self._returned_with(FaultKind.RETURNS_BORROWED), *unchecked, *unfollowed, *unfit, *foreign}
 
     def _find_kinds(self) -> None:
         sources = self.families.sources
@@ -118,12 +137,12 @@ class Returns:
 
     def _copy(self, op: Operation, number: int, unless: Flag) -> None:
         op.operands[number] = Maker.before(op).copy_unless(unless, op.operands[number])
+        self.has_copied = True
         self.context.statistics["results copied"] += 1
 
     def _lend(self, op: Operation, number: int, reason: str | None) -> None:
         """Callers will not free this result. With a reason, that is worth a warning."""
         self.owned.pop(number, None)
-        if reason and number not in self._warned:
-            self._warned.add(number)
-            message = f"callers get no free for result {number} of {describe(self.function)}: {reason}"
-            self.context.report(Diagnostic("warning", message, op.position))
+        if reason:
+            result = self.function, number
+            self.warnings.setdefault(result, unowned_warning(result, op, reason))

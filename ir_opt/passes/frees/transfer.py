@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from ir_opt.analysis.flow.graphs import spread
 from ir_opt.analysis.flow.order import start_of
@@ -30,7 +30,9 @@ class Transfer:
         self.context, self.handovers, self.positions = context, owners.handovers, owners.order.positions
         self.made_by = spread(((source, source) for source in sources), owners.heirs)
         self.sources = sources
-        self.endings = {owner: owners.endings[owner] for owner in sorted(self.made_by, key=owners.order.defined_at)}
+        concerned = sorted(_in_need_of_code(self.made_by, owners), key=owners.order.defined_at)
+        self.endings = {owner: owners.endings[owner] for owner in concerned}
+        self.heirs = {owner: [to for to in owners.heirs[owner] if to in self.endings] for owner in concerned}
         self.movers = {slot: owner for owner, endings in self.endings.items() for slot in endings.moves}
         self.contestants: defaultdict[Handover, list[Value]] = defaultdict(list)
         for owner, endings in self.endings.items():
@@ -71,7 +73,7 @@ class Transfer:
                 found |= {True} if slot in self.contested else set()
             if found != possible[owner]:
                 possible[owner] = found
-                pending.update({to: None for way, slot in self.endings[owner].slots for to in way.receivers(slot)})
+                pending.update(dict.fromkeys(self.heirs[owner]))
         self.flags.update({owner: True in found for owner, found in possible.items() if len(found) < 2})
         return [owner for owner in self.endings if len(possible[owner]) == 2]
 
@@ -170,6 +172,12 @@ class Transfer:
             assert free and source.defining_op
             maker.point.insert(inherit_origin(free, source.defining_op))
             self.context.statistics["frees inserted"] += 1
+
+
+def _in_need_of_code(planned: Collection[Value], owners: Owners) -> Collection[Value]:
+    """The owners whose buffers may come to a new free or a return. The others end in frees that are there."""
+    ends = (owner for owner in planned if owners.endings[owner].needs_code)
+    return [owner for owner in spread(((owner, None) for owner in ends), owners.givers) if owner in planned]
 
 
 def _is_part(value: Value) -> bool:

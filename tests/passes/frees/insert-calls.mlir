@@ -4,7 +4,7 @@
 // RUN: FileCheck %s --input-file=%t --check-prefix=TOTAL
 // RUN: ir-opt %t --insert-deallocations --check-buffer-lifetimes=leaks=ignore | diff - %t
 
-// TOTAL-COUNT-11: dealloc %
+// TOTAL-COUNT-10: dealloc %
 // TOTAL-NOT: dealloc %
 
 !b = memref<4xf32>
@@ -125,7 +125,7 @@ func.func @writes_after_step(%p: i1) {
 }
 
 // CHECK-LABEL: func.func {{(private )?}}@twice(
-// CHECK:       return %a, %a, %true, %false
+// CHECK:       return %a, %a : !b, !b
 func.func private @twice() -> (!b, !b) {
   %a = memref.alloc() : !b
   return %a, %a : !b, !b
@@ -133,8 +133,8 @@ func.func private @twice() -> (!b, !b) {
 
 // CHECK-LABEL: func.func {{(private )?}}@twins(
 // CHECK:       call @use(%second)
-// CHECK:       memref.dealloc %second
-// CHECK:       memref.dealloc %first
+// CHECK-NEXT:  memref.dealloc %first
+// CHECK-NEXT:  return
 func.func @twins() {
   %first, %second = func.call @twice() : () -> (!b, !b)
   func.call @use(%first) : (!b) -> ()
