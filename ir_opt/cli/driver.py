@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
@@ -14,7 +14,9 @@ from ir_opt.cli.files import atomic_output, read_source, split_source, write_pie
 from ir_opt.cli.tables import statistics_table, timing_table
 from ir_opt.cli.terminal import Terminal
 from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler, MLIRError
+from ir_opt.ir.interfaces.evaluation import StaticValue
 from ir_opt.ir.module import Module
+from ir_opt.ir.operation import Operation
 from ir_opt.ir.source import Source
 from ir_opt.passes.manager import InternalError, Watcher, needs_buffers, run_passes
 from ir_opt.passes.pipeline import Step
@@ -64,6 +66,9 @@ class Driver:
         if settings.memory_report is not None or settings.memory_plot is not None or settings.arg_shapes:
             from ir_opt.cli.report import MemoryReport
 
+            has_budget = any(getattr(step.pass_, "budget", None) is not None for step in settings.steps)
+            if settings.memory_report is None and settings.memory_plot is None and not has_budget:
+                raise MLIRError("option '--arg-shapes' needs --memory-report, --memory-plot or a budget")
             files = settings.input_file, settings.output_file, *settings.load_ops
             self.memory = MemoryReport(settings.memory_report, settings.memory_plot, settings.arg_shapes, files)
 
@@ -175,6 +180,9 @@ class _Watcher(Watcher):
     def report(self, diagnostic: Diagnostic) -> None:
         self.errors += [diagnostic] * (diagnostic.severity == "error")
         self._report(diagnostic)
+
+    def arguments_of(self, function: Operation) -> Sequence[StaticValue]:
+        return self.driver.memory.shapes.of(function) if self.driver.memory else ()
 
     @contextmanager
     def stage(self, stage: Step) -> Iterator[None]:

@@ -23,19 +23,17 @@ from ir_opt.syntax.names import assign_names
 class MemoryReport:
     def __init__(self, report: str | None, plot: str | None, shapes: Sequence[str], others: Sequence[str]) -> None:
         """`report` is empty for the text. `others` are the files that the run reads or writes besides."""
-        if report is None and plot is None:
-            raise MLIRError("option '--arg-shapes' needs --memory-report or --memory-plot")
         if report:
             _check_target("--memory-report", report, ["json"], others)
         if plot is not None:
             _check_target("--memory-plot", plot, ["png", "svg", "pdf"], [*others, report or "-"])
             _check_matplotlib()
         self._report, self._plot = report, plot
-        self._shapes = ArgumentShapes(shapes)
+        self.shapes = ArgumentShapes(shapes)
         self._comparisons: list[Comparison] = []
 
     def snapshot(self, module: Module) -> list[FunctionProfile]:
-        return profile(module.operation, self._shapes.of)
+        return profile(module.operation, self.shapes.of)
 
     def add(self, chunk: int, before: list[FunctionProfile], changed: Module | None) -> None:
         if changed:
@@ -45,7 +43,7 @@ class MemoryReport:
     def write(self, terminal: Terminal, has_failed: bool) -> None:
         """The terminal gets the chunks that worked; a file is written whole or not at all."""
         if not has_failed:
-            self._shapes.check_all_used()
+            self.shapes.check_all_used()
         if self._report == "" and (self._comparisons or not has_failed):
             terminal.write(as_text(self._comparisons))
         if self._report and not has_failed:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ir_opt.ir.attributes import StringAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.operation import Operation
 
@@ -48,3 +49,7 @@ def _sureness(op: Operation) -> int:
     if not op.is_opaque:
         return 3
     return 2 if op.has_trait(Trait.FUNCTION) else int(bool(op.regions) and not op.operands)
+
+
+def is_private(symbol: Operation) -> bool:
+    return symbol.attributes.get("sym_visibility") == StringAttr("private")

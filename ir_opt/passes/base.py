@@ -12,6 +12,7 @@ from ir_opt.analysis.function import FunctionAnalyses, ModuleAnalyses
 from ir_opt.analysis.functions import describe, functions
 from ir_opt.analysis.lifetime.frees import never_freed
 from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler
+from ir_opt.ir.interfaces.evaluation import StaticValue
 from ir_opt.ir.operation import Operation
 
 
@@ -23,6 +24,8 @@ class PassContext:
         """Takes remarks on what the pass did, if the user asked for them."""
         self.report: DiagnosticHandler = lambda diagnostic: warnings.warn(diagnostic.render(), stacklevel=2)
         """Takes warnings, and errors in the program that need not stop the pass."""
+        self.arguments_of: Callable[[Operation], Sequence[StaticValue]] = lambda function: ()
+        """What the user said of the arguments that a function will be given."""
         self.statistics: Counter[str] = Counter()
         self.cache: dict[object, Any] = {}
         """For what the pass keeps from one function, or stage, to the next. Analyses have their own owner."""

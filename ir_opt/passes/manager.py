@@ -10,6 +10,7 @@ from ir_opt.analysis.function import ModuleAnalyses
 from ir_opt.analysis.functions import describe, functions, unbufferized
 from ir_opt.ir import revision
 from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler, MLIRError, note
+from ir_opt.ir.interfaces.evaluation import StaticValue
 from ir_opt.ir.limits import room_to_recurse
 from ir_opt.ir.module import Module
 from ir_opt.ir.operation import Operation
@@ -64,6 +65,9 @@ class Watcher:
         else:
             warnings.warn(diagnostic.render(), stacklevel=4)
 
+    def arguments_of(self, function: Operation) -> Sequence[StaticValue]:
+        return ()
+
     def stage(self, stage: Step) -> AbstractContextManager[None]:
         """Around a pass and the verifier that follows it."""
         return nullcontext()
@@ -83,7 +87,7 @@ def run_passes(steps: Sequence[Step], root: Operation, watcher: Watcher) -> None
     analyses = ModuleAnalyses()
     for step in steps:
         context, stages = PassContext(watcher.explain), list(_stages(step))
-        context.report = watcher.report
+        context.report, context.arguments_of = watcher.report, watcher.arguments_of
         for stage in stages:
             context.analyses = analyses = ModuleAnalyses() if analyses.is_stale else analyses
             with watcher.stage(stage):
@@ -94,6 +98,8 @@ def run_passes(steps: Sequence[Step], root: Operation, watcher: Watcher) -> None
                 if is_due or (step is steps[-1] and stage is stages[-1]):
                     with watcher.running(None):
                         _verify_after(stage, root)
+            if watcher.errors:
+                break
         watcher.finished(context.statistics)
         if watcher.errors:
             break

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ir_opt.report.comparison import Comparison, Side
-from ir_opt.report.wording import LARGEST_NEED, bound_text, shortened, title
+from ir_opt.report.wording import LARGEST_NEED, shortened, title
 from ir_opt.units import unit_for
 
 _MOST_PANELS = 6
@@ -63,7 +63,7 @@ def _draw_panel(axes: Axes, name: str, sides: Sequence[Side]) -> None:
     for side in sides:
         _draw_side(axes, side, scale, is_alone=len(sides) == 1, is_far_below=side.profile.peak * 1.12 < highest)
     last = sides[-1].profile
-    label = f"{LARGEST_NEED}: {bound_text(last.floor, last)}"
+    label = f"{LARGEST_NEED}: {last.bound_text(last.floor)}"
     axes.axhline(last.floor / scale, color=_GREY, linestyle=(0, (4, 3)), linewidth=1, label=label)
     if unknown := sum(buffer.size is None for buffer in last.buffers):
         remark = f"Not drawn: {unknown} of unknown size (see --arg-shapes)"
@@ -80,7 +80,7 @@ def _draw_side(axes: Axes, side: Side, scale: int, is_alone: bool, is_far_below:
     points = _thinned(profile.timeline)
     across = [position / max(side.op_count, 1) for position, _ in points] + [1]
     up = [size / scale for _, size in (*points, points[-1])]
-    peak = bound_text(profile.peak, profile)
+    peak = profile.bound_text(profile.peak)
     label = f"peak: {peak}" if is_alone else f"{side.label}: peak {peak}"
     axes.fill_between(across, up, step="post", color=tint, linewidth=0)
     axes.step(across, up, where="post", color=colour, linewidth=1.1, label=label)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ir_opt.analysis.peak.ledger import Kind
 from ir_opt.analysis.peak.profile import Buffer, Frame, Place, SpaceProfile
 from ir_opt.report.comparison import Comparison, Side
-from ir_opt.report.wording import LARGEST_NEED, bound_text, plain, shortened, title
+from ir_opt.report.wording import LARGEST_NEED, plain, shortened, title
 from ir_opt.units import size_text
 
 _MOST_ROWS = 8
@@ -36,8 +36,8 @@ def as_text(comparisons: Sequence[Comparison]) -> str:
 def _section(sides: Sequence[Side]) -> Iterator[str]:
     profiles = [side.profile for side in sides]
     rows = [
-        ["peak", *(bound_text(profile.peak, profile) for profile in profiles), _change(profiles)],
-        [LARGEST_NEED, *(bound_text(profile.floor, profile) for profile in profiles), _op(profiles[-1].floor_place)],
+        ["peak", *(profile.bound_text(profile.peak) for profile in profiles), _change(profiles)],
+        [LARGEST_NEED, *(profile.bound_text(profile.floor) for profile in profiles), _op(profiles[-1].floor_place)],
         ["allocations", *(str(profile.allocations) for profile in profiles), ""],
     ]
     header = [["", *(side.label for side in sides), ""]] if len(sides) > 1 else []

@@ -2,14 +2,7 @@
 
 from __future__ import annotations
 
-from ir_opt.analysis.peak.profile import SpaceProfile
-from ir_opt.units import size_text
-
 LARGEST_NEED = "largest op's need"
-
-
-def bound_text(size: int, profile: SpaceProfile) -> str:
-    return f"at least {size_text(size)}" if profile.is_lower_bound else size_text(size)
 
 
 def title(function: str, space: str | None) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from ir_opt.ir.attributes import DYNAMIC, ArrayAttr, Attribute, IntegerArrayAttr, IntegerAttr
 from ir_opt.ir.builder import build, inherit_origin
-from ir_opt.ir.interfaces.structure import Retypes
+from ir_opt.ir.interfaces.structure import Retypes, Slices
 from ir_opt.ir.layouts import product, static_shape
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import SEGMENTS
@@ -18,12 +18,26 @@ Mixed = Sequence[int | Value]
 
 
 def subview(maker: Maker, source: Value, offsets: Mixed, sizes: Mixed, steps: Mixed) -> Value:
+    """It drops no dimension. One of a subview is taken from the buffer behind that, where no arithmetic is needed."""
+    while (op := source.defining_op) and (slices := op.interface(Slices)) and (outer := slices.slice(op)):
+        starts = [_sum(a, b) for a, b in zip(outer.offsets, offsets, strict=False)]
+        if len(outer.kept) < len(outer.steps) or any(step != 1 for step in outer.steps) or None in starts:
+            break
+        source, offsets = op.operands[0], [start or 0 for start in starts]
+    if not any(offsets) and all(step == 1 for step in steps) and tuple(sizes) == tuple(static_shape(source)):
+        return source
     lists = {"static_offsets": offsets, "static_sizes": sizes, "static_strides": steps}
     dynamic = [[entry for entry in entries if isinstance(entry, Value)] for entries in lists.values()]
     attributes: dict[str, Attribute] = {name: _static(entries) for name, entries in lists.items()}
     attributes[SEGMENTS] = IntegerArrayAttr([1, *map(len, dynamic)], I32)
     shape = [size if isinstance(size, int) else None for size in sizes]
     return _view(maker, "memref.subview", [source, *(v for values in dynamic for v in values)], shape, attributes)
+
+
+def _sum(a: int | Value, b: int | Value) -> int | Value | None:
+    if isinstance(a, int) and isinstance(b, int):
+        return a + b
+    return a if b == 0 else b if a == 0 else None
 
 
 def part_of(maker: Maker, source: Value, box: Mapping[int, tuple[int | Value, int]]) -> Value:

@@ -18,6 +18,7 @@ from ir_opt.analysis.peak.walk import usage_of
 from ir_opt.ir.interfaces.evaluation import StaticValue
 from ir_opt.ir.limits import room_to_recurse
 from ir_opt.ir.operation import Operation
+from ir_opt.units import size_text
 
 Frame = tuple[str, int, int]
 """A file, line and column."""
@@ -59,6 +60,9 @@ class SpaceProfile(NamedTuple):
     """Why the peak may be higher, other than a buffer of unknown size."""
     timeline: list[tuple[int, int]]
     """Each position at which the live bytes change, and their number from there on."""
+
+    def bound_text(self, size: int) -> str:
+        return f"at least {size_text(size)}" if self.is_lower_bound else size_text(size)
 
 
 class FunctionProfile(NamedTuple):

@@ -20,7 +20,8 @@ from ir_opt.passes.fit.writing import BlockWriter
 from ir_opt.units import size_text
 
 _MOST_ROUNDS = 6
-_SLACK = 1 / 32
+SLACK = 1 / 32
+"""Slices of a single row would save no more than this part of the peak, and are slow."""
 
 
 class _Version(NamedTuple):
@@ -67,14 +68,14 @@ class _Block:
 
     def fit(self, target: int) -> None:
         # With little more than the least, there is no better version to look for.
-        is_known = "best" in vars(self) and target <= self.best.target * (1 + _SLACK)
+        is_known = "best" in vars(self) and target <= self.best.target * (1 + SLACK)
         version = self.best if is_known else self._version_for(target)
         if version.planner.reaches(max(target, version.target), version.spare_work):
             version = version._replace(target=max(target, version.target))
         program, target = version.planner.program, version.target
         steps = version.planner.plan(target)
         around = list(_levels_around(steps, program))
-        if self.program.peak > target:
+        if max(self.program.peak, *self._levels.estimated_levels(self._reading.block)) > target and program.sizes:
             _explain(version.remade, steps, program, self._fitter.context)
             self._fitter.plans.append(lambda: BlockWriter(self._reading, self._levels).write(program, steps, target))
         for step, level in zip(steps, around, strict=True):
@@ -95,6 +96,7 @@ class Fitter:
         self._blocks: dict[Operation, list[tuple[int, _Block]]] = {}
         """Of an op's regions, each with the level at its start. An op comes after all that it runs."""
         self._entered: set[Operation] = set()
+        self._callees: set[Operation] = set()
         self._limits: dict[Operation, int] = {}
 
     def lowest(self, op: Operation, analyses: FunctionAnalyses) -> int:
@@ -103,6 +105,9 @@ class Fitter:
             (start + block.best.target for start, block in self._blocks.get(self._enter(op, analyses), ())), default=0
         )
 
+    def is_called(self, function: Operation) -> bool:
+        return function in self._callees
+
     def limit(self, op: Operation, analyses: FunctionAnalyses, target: int) -> None:
         holder = self._enter(op, analyses)
         self._limits[holder] = min(target, self._limits.get(holder, target))
@@ -110,6 +115,7 @@ class Fitter:
     def _enter(self, op: Operation, analyses: FunctionAnalyses) -> Operation:
         """Returns the op whose regions run: itself, or its callee."""
         if op.implements(Call) and (callee := analyses.calls.callee(op)):
+            self._callees.add(callee)
             op, analyses = callee, self.context.analyses_like(analyses)(callee)
         if op not in self._entered and (op is analyses.function or op.implements(RegionFlow)):
             self._entered.add(op)
@@ -145,8 +151,8 @@ def _explain(remade: Sequence[Remade], steps: Sequence[Task | Loop], program: Pr
             saved = max(program.heights[group.first : group.last + 1]) - level - loop.body.peak
             context.remark(
                 group.members[0].task.op,
-                f"this op and {len(group.members) - 1} before it run in {loop.slices} slices of {loop.thickness}, which "
-                f"saves {size_text(max(saved, 0))} for {share((loop.slices - 1) * loop.price.work_at_each_cut)}",
+                f"this op and {len(group.members) - 1} before it run in {loop.slices} slices of {loop.thickness}, "
+                f"which saves {size_text(max(saved, 0))} for {share((loop.slices - 1) * loop.price.work_at_each_cut)}",
             )
             context.statistics["loops made"] += 1
             _explain((), loop.steps, loop.body, context)

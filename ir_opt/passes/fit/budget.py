@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ir_opt.analysis.functions import functions
-from ir_opt.ir.diagnostics import MLIRError
+from ir_opt.analysis.functions import describe, functions
+from ir_opt.analysis.peak.excess import error_at_peak, peaks_of
+from ir_opt.ir.diagnostics import Diagnostic, MLIRError
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.symbols import is_private
 from ir_opt.passes.base import BufferPass, CompositePass, Pass, PassContext
-from ir_opt.passes.fit.blocks import Fitter
+from ir_opt.passes.fit.blocks import SLACK, Fitter
 from ir_opt.passes.minimize_peak_memory import MinimizePeakMemory
-from ir_opt.units import Bytes
+from ir_opt.units import Bytes, size_text
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,36 @@ class SliceAndRecompute(_Options):
     name = "fit-memory"
 
     def run_on_module(self, root: Operation, context: PassContext) -> None:
-        fitter = Fitter(context, self.max_extra_work)
-        for function in functions(root):
-            analyses = context.analyses.of(function, self.conservative)
-            lowest = fitter.lowest(function, analyses)
-            fitter.limit(function, analyses, lowest + lowest // 32 if self.budget is None else self.budget)
+        if self.budget is None:
+            self._fit(dict.fromkeys(functions(root)), self.max_extra_work, context)
+            return
+        peaks = peaks_of(root, context.arguments_of)
+        # The plan rests on estimates of what loops, calls and dynamic sizes hold. If those were low, go all the way.
+        for budget, extra_work in (self.budget, self.max_extra_work), (None, 0):
+            unknown = {function: None for function, peak in peaks.items() if peak.is_lower_bound and budget is not None}
+            if targets := {function: budget for function, peak in peaks.items() if peak.peak > self.budget} | unknown:
+                self._fit(targets, extra_work, context)
+                peaks = peaks_of(root, context.arguments_of)
+        for function, peak in peaks.items():
+            name, budget_text, reached = describe(function), size_text(self.budget), peak.bound_text(peak.peak)
+            if peak.peak > self.budget:
+                message = f"{name} does not fit in {budget_text}: the lowest peak reached is {reached}"
+                context.report(error_at_peak(message, peak, context.analyses.of(function, self.conservative)))
+            elif peak.is_lower_bound:
+                message = (
+                    f"{name} may not fit in {budget_text}, since its peak of {reached} depends on what is not "
+                    "known here; --arg-shapes can give the sizes of its arguments"
+                )
+                context.report(Diagnostic("warning", message, function.position))
+
+    def _fit(self, targets: Mapping[Operation, int | None], extra_work: int, context: PassContext) -> None:
+        """None is as low as it can go, or for a private function as low as its callers need."""
+        fitter = Fitter(context, extra_work)
+        analyses = {function: context.analyses.of(function, self.conservative) for function in targets}
+        lowest = {each: fitter.lowest(each, analyses[each]) for each, target in targets.items() if target is None}
+        for function, target in targets.items():
+            if target is not None:
+                fitter.limit(function, analyses[function], target)
+            elif not (fitter.is_called(function) and is_private(function)):
+                fitter.limit(function, analyses[function], int(lowest[function] * (1 + SLACK)))
         fitter.carry_out()

@@ -21,6 +21,7 @@ from ir_opt.passes.fit.tasks import CHECKED, SHARED, Access, Buffer, Program, Ta
 
 LONGEST = 160
 """The most tasks that one group spans, which keeps the search linear."""
+_ONLY_CHECKED = frozenset([CHECKED])
 
 
 class Role(Enum):
@@ -81,7 +82,8 @@ class Group:
 
     @property
     def is_valid(self) -> bool:
-        return not self._unsettled and len(self.members) > 1 and self.grain < self.turns
+        can_be_cut = self.grain < self.turns and self.turns % self.grain == 0
+        return can_be_cut and len(self.members) > 1 and not self._unsettled
 
     def grow(self) -> Iterator[Role]:
         """Takes in one task after another, for as long as more could be saved."""
@@ -233,10 +235,12 @@ class Group:
 
 
 def _conflicts(task: Task, touched: Set[Buffer], written: Set[Buffer]) -> bool:
-    return not (touched.isdisjoint(task.writes) and written.isdisjoint(task.touches))
+    """With tasks that come after it. What an earlier assertion guards may wait for a later one too."""
+    return not (touched.isdisjoint(task.writes) and written.isdisjoint(task.touches - _ONLY_CHECKED))
 
 
 def group_of(program: Program, first: int, last: int, loop: int) -> Group:
     group = Group(program, last, loop)
     next(role for role in group.grow() if group.first == first)
+    assert group.is_valid
     return group

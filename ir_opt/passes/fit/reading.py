@@ -18,7 +18,7 @@ from ir_opt.analysis.peak.levels import Levels
 from ir_opt.ir.affine import AffineMapAttr
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.effects import effects_of
+from ir_opt.ir.effects import effects_of, is_stateless
 from ir_opt.ir.interfaces import Allocation, Call
 from ir_opt.ir.interfaces.control import Asserts
 from ir_opt.ir.interfaces.scalars import Subscripts
@@ -57,13 +57,18 @@ class BlockReading:
             self.floating[op] = None
             self._needs[op.result] = list(dict.fromkeys(self._needed_by(op)))
             return None
-        if is_plain_free(op) and (buffer := self._buffer(freed_by(op)[0])).is_movable and buffer.root:
-            del self._current[buffer.root]
+        if is_plain_free(op) and self._ends_movable_buffer(op):
+            del self._current[self._dependences.root(freed_by(op)[0])]
             self.frees.append(op)
             return None
         structure = structure_of(op)
         is_tame = structure and structure.takes_any_layout and self._only_computes(op)
         return self._structured(op, structure) if structure and is_tame else self._opaque(op)
+
+    def _ends_movable_buffer(self, free: Operation) -> bool:
+        buffer = self._buffer(freed_by(free)[0])
+        history = self._dependences.histories.of_buffer(buffer.root) if buffer.is_movable and buffer.root else None
+        return history is not None and history.accesses[-1].op is free
 
     def _is_view(self, op: Operation) -> bool:
         effects = effects_of(op) if len(op.results) == 1 and not op.is_opaque else None
@@ -144,9 +149,7 @@ class BlockReading:
                 continue
             element = subscripts.element(inner) if (subscripts := inner.interface(Subscripts)) else None
             is_load = element is not None and element.stored is None and not is_inside(element.buffer, op)
-            if inner.implements(Structured) or not (
-                is_load or (inner.results and (effects := effects_of(inner)) and effects.is_pure)
-            ):
+            if inner.implements(Structured) or not (is_load or is_stateless(inner)):
                 return False
         return True
 
@@ -158,34 +161,24 @@ class BlockReading:
         captured = [use.user.operands[use.number] for use in self._dependences.uses(op) if use.user is not op]
         reads = [self._operand(op, n, structure, sizes, loops) for n in numbers if n not in structure.outputs]
         reads += [self._access(op, value, False) for value in dict.fromkeys(captured)]
-        writes, takeovers = list[Access](), []
-        for number in structure.outputs:
-            write, old = footprints[number], self._buffer(op.operands[number])
+        writes, takeovers = list[Access](), list[tuple[Buffer, Buffer]]()
+        for write in (footprints[number] for number in structure.outputs):
+            old = self._buffer(write.value)
             in_step = _in_step_with(write, reads, footprints) if len(structure.outputs) == 1 else []
-            others = [each for each in (*reads, *writes) if each.buffer is old and not _is_twin(each, write)]
-            if (others and old not in in_step) or not is_injective(write.value):
-                loops.clear()
-            elif (
-                old.is_movable
-                and old in self._written
-                and coverage.overwrites([write])
-                and not any(each.buffer is old and old not in in_step for each in reads)
-            ):
+            again = [each for each in (*reads, *writes) if each.buffer is old and old not in in_step]
+            if not (is_injective(write.value) and all(_is_twin(each, write) for each in again)):
+                loops.clear()  # One step may then depend on another.
+            elif old.is_movable and old in self._written and not again and coverage.overwrites([write]):
                 self._renew(old, self._sizes[old])
-            writes.append(self._operand(op, number, structure, sizes, loops))
-            new = writes[-1].buffer
-            self._written.add(new)
+            writes.append(self._operand(op, write.number, structure, sizes, loops))
+            self._written.add(new := writes[-1].buffer)
             if new.kind and structure.stores is None:
-                takeovers += [(new, each) for each in (old, *in_step) if each in in_step and each.kind == new.kind]
+                alike = [each for each in in_step if each.kind == new.kind]
+                takeovers += [(new, each) for each in sorted(alike, key=lambda each: each is not old)]
         accesses = [*reads, *writes, *self._orderings(op)]
-        body = [inner for inner in op.walk() if inner is not op]
-        if (asserts := any(inner.implements(Asserts) for inner in body)) or captured:
+        if (asserts := any(inner.implements(Asserts) for inner in op.walk())) or captured:
             accesses.append(Access(CHECKED, asserts))
-        steps = math.prod(estimate(size or 0) for size in sizes)
-        each_step = (
-            sum(bool(inner.results and inner.operands) for inner in body) if body else 1 + bool(structure.reductions)
-        )
-        work = 0 if structure.stores else steps * each_step
+        work = math.prod(estimate(size or 0) for size in sizes) * _work_of_one_step(op, structure)
         return Task(op, accesses, loops, work, takeovers, is_structured=True)
 
     def _operand(
@@ -205,6 +198,14 @@ class BlockReading:
         return access._replace(number=number, cuts=cuts)
 
 
+def _work_of_one_step(op: Operation, structure: Structure) -> int:
+    if structure.stores is not None:
+        return 0
+    if not op.regions:
+        return 2 if structure.reductions else 1
+    return sum(bool(inner.results and inner.operands) for inner in op.walk())
+
+
 def _is_twin(read: Access, write: Footprint) -> bool:
     """At each step it is the very element that is written, which no other step touches."""
     maps = write.structure.maps if write.structure and not write.structure.reductions else None
@@ -215,9 +216,8 @@ def _is_twin(read: Access, write: Footprint) -> bool:
 def _in_step_with(write: Footprint, reads: list[Access], footprints: dict[int, Footprint]) -> list[Buffer]:
     """The buffers of which each element is read only by the step that writes that element."""
     found = []
-    for buffer in dict.fromkeys(
-        read.buffer for read in reads if read.buffer.kind or read.buffer.root is write.window.root
-    ):
+    of_interest = (read.buffer for read in reads if read.buffer.kind or read.buffer.root is write.window.root)
+    for buffer in dict.fromkeys(of_interest):
         numbers = [read.number for read in reads if read.buffer is buffer]
         known = [footprints[number] for number in numbers if number is not None]
         if len(known) == len(numbers) and coverage.go_in_step(known, [write]):

@@ -8,12 +8,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from ir_opt.ir.attributes import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr, TypeAttr
+from ir_opt.ir.attributes import ArrayAttr, DictionaryAttr, IntegerAttr, TypeAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Call
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Opaque
 from ir_opt.ir.rewiring import append_operand, append_receiver
+from ir_opt.ir.symbols import is_private
 from ir_opt.ir.types import I1, FunctionType
 from ir_opt.rewrite.maker import Maker
 
@@ -21,10 +22,6 @@ _MARK = "ir_opt.owns"
 _CALLED_FROM_C = "llvm.emit_c_interface"
 _SYMBOL = re.compile(r'@(?:"([^"]*)"|([\w$.-]+))')
 _TYPE, _RESULT_ATTRIBUTES = "function_type", "res_attrs"
-
-
-def is_private(function: Operation) -> bool:
-    return function.attributes.get("sym_visibility") == StringAttr("private")
 
 
 def result_flags(function: Operation) -> dict[int, int]:

@@ -12,13 +12,14 @@ from ir_opt.analysis.lifetime.ownership import FaultKind
 from ir_opt.ir.diagnostics import Diagnostic
 from ir_opt.ir.interfaces import Allocation, Call
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.symbols import is_private
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import PassContext
 from ir_opt.passes.cleanup import erase_unused
 from ir_opt.passes.frees.convention import Result, way_to_free
 from ir_opt.passes.frees.families import Families
-from ir_opt.passes.frees.result_flags import is_private, result_flags
+from ir_opt.passes.frees.result_flags import result_flags
 from ir_opt.rewrite.maker import HEAP, Flag, Maker
 
 Warnings = dict[Result | Value, Diagnostic]
