@@ -8,7 +8,7 @@ Not tried: windows of more than some hundred ops, which keeps each pass linear.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ir_opt.analysis.access.footprints import Footprint, footprints_of
@@ -66,6 +66,14 @@ def uses_in(op: Operation) -> Sequence[Use]:
         for number, value in enumerate(user.operands)
         if value.type.may_refer_to_memory
     ]
+
+
+@until_changed
+def uses_by_root(op: Operation) -> Mapping[Value, Sequence[Use]]:
+    found: dict[Value, list[Use]] = {}
+    for use in uses_in(op):
+        found.setdefault(use.root, []).append(use)
+    return found
 
 
 @until_changed
@@ -136,8 +144,7 @@ class Dependences:
         )
 
     def contact(self, op: Operation, root: Value) -> Contact:
-        uses = self.uses(op)
-        own = [use for use in uses if use.root is root]
+        uses, own = uses_in(op), uses_by_root(op).get(root, ())
         if not own and (self.is_private(root, op) or (not uses and is_understood(op))):
             return _UNTOUCHED
         if own and is_plain_free(op) and not op.implements(CurrentDevice):

@@ -8,7 +8,7 @@ peak rises; the `estimated_levels` only choose among safe rewrites.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ir_opt.analysis.access.polynomials import Size, estimate, product, symbol
@@ -29,7 +29,7 @@ from ir_opt.ir.values import Value
 class Change(NamedTuple):
     allocated: Size = 0
     freed: Size = 0
-    """If it is not exact, the most that the op may free of what was there before."""
+    """If it is not exact, the most that the op may free of what was there before, padding aside."""
     is_exact: bool = True
     may_hold_more: bool = False
     """While it runs, or afterwards."""
@@ -48,11 +48,14 @@ class Levels:
         self._quiet: set[Operation] = set()
 
     def bytes_of(self, root: Value) -> Size:
-        type, maker = root.type, root.defining_op
-        alignment = maker.prototype.attributes.get("alignment") if maker else None
-        return self.bytes_in(type, shape_of(root), root) + (
-            alignment.value if isinstance(alignment, IntegerAttr) else 0
-        )
+        """The padding of a buffer that is allocated elsewhere is left out."""
+        return self.bytes_in(root.type, shape_of(root), root) + _padding(root.defining_op)
+
+    def most_bytes_of(self, root: Value, models: Mapping[Value, Operation]) -> Size:
+        """With any padding. `models` has an allocation like their own for some buffers that are allocated elsewhere."""
+        maker = models.get(root) or root.defining_op
+        padding = _padding(maker) if maker and maker.implements(Allocation) else symbol((root, "padding"))
+        return self.bytes_in(root.type, shape_of(root), root) + padding
 
     def estimated_bytes(self, root: Value) -> int:
         return estimate(self.bytes_of(root))
@@ -137,6 +140,11 @@ def needed_reliefs(levels: Sequence[int], reliefs: Sequence[Sequence[tuple[range
     return [
         any(saved > 0 and too_high[span.start] < too_high[span.stop] for span, saved in relief) for relief in reliefs
     ]
+
+
+def _padding(maker: Operation | None) -> int:
+    alignment = maker.prototype.attributes.get("alignment") if maker else None
+    return alignment.value if isinstance(alignment, IntegerAttr) else 0
 
 
 def _is_in_default_space(buffer: Value) -> bool:

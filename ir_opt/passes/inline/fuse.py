@@ -123,7 +123,7 @@ def _fuse(production: Production, dependences: Dependences, levels: Levels, cont
     op, reader = production.op, production.readers[0]
     is_first = starts_buffer(production, dependences)
     plan = (IntoOp if production.write.structure else IntoLoads)(production, reader, dependences)
-    if not plan.is_possible or not keeps_peak(production, is_first, levels):
+    if not plan.is_possible or not keeps_peak(production, is_first, dependences, levels):
         return None
     context.remark(op, f"fused into the op that reads {production.root.name or 'its result'}")
     context.statistics["ops fused"] += 1

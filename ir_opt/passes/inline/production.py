@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ir_opt.analysis.access import coverage
-from ir_opt.analysis.access.dependences import Dependences, ops_after
+from ir_opt.analysis.access.dependences import Dependences, ops_after, uses_by_root
 from ir_opt.analysis.access.footprints import Footprint, footprints_of, structure_of
 from ir_opt.analysis.access.nests import nest_of
 from ir_opt.analysis.access.polynomials import Size, is_never_positive
@@ -60,21 +60,21 @@ def production_of(op: Operation, dependences: Dependences, most_readers: int) ->
         return None
     if production.write.pattern and production.write.pattern.element_count == 0:
         return None
-    if _measures(op, root, dependences) or dependences.makes_aliases(op):
+    if _measures(op, root) or dependences.makes_aliases(op):
         return None
     own = [source for source in production.sources if source.window.root is root and source is not production.write]
     if own and not coverage.go_in_step(own, [production.write]):
         return None
     for later in ops_after(op):
         production.window.append(later)
-        if not later.successors and all(use.root is not root for use in dependences.uses(later)):
+        if not later.successors and root not in uses_by_root(later):
             continue
         if not dependences.is_private(root, later):
             return None
         contact = dependences.contact(later, root)
         reads = [footprint for footprint in contact.footprints if footprint.reads]
         writes = [footprint for footprint in contact.footprints if footprint.writes]
-        if contact.is_obscure or later.successors or _measures(later, root, dependences):
+        if contact.is_obscure or later.successors or _measures(later, root):
             return None
         if not _can_take_over(production.write, reads, writes):
             return None
@@ -105,10 +105,10 @@ def _can_take_over(write: Footprint, reads: list[Footprint], writes: list[Footpr
     return all(read.structure and read.user is read.top if write.structure else _is_scalar(read) for read in reads)
 
 
-def _measures(op: Operation, root: Value, dependences: Dependences) -> bool:
+def _measures(op: Operation, root: Value) -> bool:
     """It needs the buffer, though not its elements."""
-    for use in dependences.uses(op):
-        effects = effects_of(use.user) if use.root is root and use.user.results else None
+    for use in uses_by_root(op).get(root, ()):
+        effects = effects_of(use.user) if use.user.results else None
         if effects and effects.is_pure and not (effects.is_pure_view and len(use.user.results) == 1):
             return True
     return False
@@ -146,19 +146,22 @@ def starts_buffer(production: Production, dependences: Dependences) -> bool:
     if any(source.window.root is production.root for source in production.sources):
         return False
     for op in ops_after(maker, production.op):
-        effects = effects_of(op)
-        if any(use.root is production.root for use in dependences.uses(op)) and not (
-            effects and effects.is_pure_view and not any(r.users for r in op.results[1:])
-        ):
+        if production.root in uses_by_root(op) and not _is_only_a_view(op):
             return False
         if op.next is production.op:
             return True
     return maker.next is production.op
 
 
-def keeps_peak(production: Production, is_first: bool, levels: Levels) -> bool:
+def _is_only_a_view(op: Operation) -> bool:
+    effects = effects_of(op)
+    return effects is not None and effects.is_pure_view and not any(result.users for result in op.results[1:])
+
+
+def keeps_peak(production: Production, is_first: bool, dependences: Dependences, levels: Levels) -> bool:
     """The inputs that live longer take no more than the buffer did, or the reader holds no more than the producer."""
-    longer: Size = sum((levels.bytes_of(root) for root in production.frees.values()), start=0)
+    models = dependences.histories.inherited
+    longer: Size = sum((levels.most_bytes_of(root, models) for root in production.frees.values()), start=0)
     saved = levels.bytes_of(production.root) if is_first else 0
     if is_never_positive(longer - (0 if production.is_overwritten_there else saved)):
         return True

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ir_opt.analysis.access import coverage
 from ir_opt.analysis.access.dependences import Dependences, has_hidden_effects, window_between
 from ir_opt.analysis.access.footprints import Footprint
-from ir_opt.analysis.access.polynomials import Size, is_never_positive
+from ir_opt.analysis.access.polynomials import Size, is_never_positive, symbol
 from ir_opt.analysis.access.transfers import transfer_of
 from ir_opt.analysis.access.windows import is_injective, shape_of
 from ir_opt.analysis.function import FunctionAnalyses
@@ -94,7 +94,8 @@ class _Forwarder:
         frees = [op for op, contact in contacts.items() if contact.is_free]
         if any(contact.may_change for contact in contacts.values()):
             return False
-        is_no_larger = is_never_positive(self.levels.bytes_of(root) - self.levels.bytes_of(target.value))
+        longer = self.levels.most_bytes_of(root, self.histories.inherited)
+        is_no_larger = is_never_positive(longer - self.levels.bytes_of(target.value))
         if frees and not (is_no_larger and dependences.is_private(root, frees[0])):
             return False
         self.context.remark(copy, f"this copy goes: {source.name or 'its source'} is read in its place")
@@ -223,15 +224,15 @@ class _Forwarder:
 
     def _fits(self, source: History, window: list[Operation], hoisted: list[Operation]) -> bool:
         """No op of the window then holds more than the copy did. It walks back from there."""
-        earlier: Size = 0
+        extra: Size = 0 - self.levels.bytes_of(source.value)
         level: Size = 0
         for op in reversed(window):
-            change, extra = self.levels.change_at(op), earlier - self.levels.bytes_of(source.value)
-            level += change.freed
+            change = self.levels.change_at(op)
+            level += change.freed if change.is_exact or change.freed == 0 else symbol("unknown")
             if not is_never_positive(extra) and (change.may_hold_more or not is_never_positive(level + extra)):
                 return False
             level -= change.allocated
-            earlier += change.allocated if op in hoisted else 0
+            extra += change.allocated if op in hoisted else 0
         return True
 
     # Both ways
