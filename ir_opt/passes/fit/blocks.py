@@ -132,7 +132,7 @@ class Fitter:
         for op, blocks in reversed(self._blocks.items()):
             for start, block in blocks if op in self._limits else ():
                 block.fit(self._limits[op] - start)
-        for plan in self.plans:
+        for plan in reversed(self.plans):  # Inner blocks first, since an outer one may replace what they name.
             plan()
 
 

@@ -134,7 +134,8 @@ class Group:
     def _join(self, task: Task, span: Span) -> bool:
         size = task.loops[span.along]
         is_tiling = span.tiles(size, self.turns)
-        if not is_tiling and (span.halo >= size or not all(self._may_shrink(each.buffer) for each in task.outputs)):
+        is_needed_whole = span.halo >= span.rate * self.turns
+        if is_needed_whole or not (is_tiling or all(self._may_shrink(each.buffer) for each in task.outputs)):
             return False
         if CHECKED in task.writes and (self._has_gather or span.low > 0 or span.rate * self.turns + span.high < size):
             return False  # Each assertion is still made, and before all that it may guard.

@@ -195,7 +195,8 @@ class Planner:
 
     def _offers_at(self, last: int) -> list[_Offers]:
         if last not in self._offers:
-            self._offers[last] = [self._offers_like(last, loop) for loop in self.program.tasks[last].loops]
+            loops = self.program.tasks[last].loops
+            self._offers[last] = [self._offers_like(last, loop) for loop, size in loops.items() if size > 1]
         return self._offers[last]
 
     def _offers_like(self, last: int, loop: int) -> _Offers:

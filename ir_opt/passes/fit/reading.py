@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain
 
 from ir_opt.analysis.access import coverage
@@ -45,7 +46,8 @@ class BlockReading:
         self._written: set[Buffer] = set()
         self._needs: dict[Value, list[Buffer]] = {}
         """For a value, the results of tasks that it is made from."""
-        tasks = [task for op in block if (task := self._read(op))]
+        tasks = [task for argument in block.arguments if (task := self._hand_in(argument))]
+        tasks += [task for op in block if (task := self._read(op))]
         for buffer in self._current.values():  # Some other block frees it, or none does.
             buffer.is_movable = False
         self.program = Program(tasks, self._sizes)
@@ -53,7 +55,7 @@ class BlockReading:
     def _read(self, op: Operation) -> Task | None:
         if op.has_trait(Trait.CONSTANT) or op.has_trait(Trait.LEADS_BLOCK):
             return None
-        if op.next and (self._is_view(op) or self._add_allocation(op)):
+        if op.next and (self._is_view(op) or (is_empty_allocation(op) and self._add_movable(op.result, op))):
             self.floating[op] = None
             self._needs[op.result] = list(dict.fromkeys(self._needed_by(op)))
             return None
@@ -76,27 +78,35 @@ class BlockReading:
             return False
         return not any(value.type.may_refer_to_memory for value in op.operands[1:])
 
-    def _add_allocation(self, op: Operation) -> bool:
-        allocation, histories = op.interface(Allocation), self._dependences.histories
-        if not (allocation and allocation.free and is_empty_allocation(op) and histories.fences.is_unfenced(op)):
+    def _hand_in(self, argument: Value) -> Task | None:
+        """A buffer that a loop hands to its body may give its storage away. It was counted outside already."""
+        histories = self._dependences.histories
+        model = histories.inherited.get(argument)
+        if not model or model.operands or model.result.type != argument.type or histories.fences.is_observed(argument):
+            return None
+        if not self._add_movable(argument, model):
+            return None
+        size = self._sizes[buffer := self._current[argument]]
+        return Task(self.block.owner, [Access(buffer, True)], has_effects=True, inside=-size, change=-size)
+
+    def _add_movable(self, root: Value, model: Operation) -> bool:
+        allocation, histories, type = model.interface(Allocation), self._dependences.histories, root.type
+        if not (allocation and allocation.free and histories.fences.is_unfenced(model) and histories.of_buffer(root)):
             return False
-        root, type = op.result, op.result.type
-        if op.is_opaque or not isinstance(type, MemRefType) or type.layout or type.element_count == 0:
+        if model.is_opaque or not isinstance(type, MemRefType) or type.layout or type.element_count == 0:
             return False
-        if not self._dependences.is_private(root, op):
-            return False
-        size = self._levels.estimated_bytes(root)
+        size = self._levels.estimated_bytes(model.result)
         padding = size - estimate(self._levels.bytes_in(type, shape_of(root), root))
-        marks = frozenset((name, mark) for name, mark in op.attributes.items() if name != SEGMENTS)
-        extent = (type.shape, *op.operands) if op.operands or not type.shape else type.element_count
-        self._renew(Buffer(root, static_shape(root), padding, (op.name, marks, type.element_type, extent)), size)
+        marks = frozenset((name, mark) for name, mark in model.attributes.items() if name != SEGMENTS)
+        extent = (type.shape, *model.operands) if model.operands or not type.shape else type.element_count
+        kind = model.name, marks, type.element_type, extent
+        self._renew(Buffer(root, static_shape(root), padding, kind, True, model), size)
         return True
 
-    def _renew(self, model: Buffer, size: int) -> Buffer:
-        assert model.root
-        buffer = self._current[model.root] = Buffer(model.root, model.shape, model.padding, model.kind, True)
-        self._sizes[buffer] = size
-        return buffer
+    def _renew(self, old: Buffer, size: int) -> None:
+        assert old.root
+        self._current[old.root] = new = replace(old)
+        self._sizes[new] = size
 
     def _buffer(self, value: Value) -> Buffer:
         root = self._dependences.root(value)
@@ -125,6 +135,7 @@ class BlockReading:
         accesses = [*(self._access(op, value, writes) for value in values), *self._orderings(op)]
         for access in accesses:
             access.buffer.is_movable = False
+        accesses = [each._replace(value=None) if is_inside(each.value, op) else each for each in accesses]
         if not self._dependences.is_understood(op):
             accesses.append(Access(SHARED, True))
         if op.results:
@@ -138,7 +149,13 @@ class BlockReading:
         if change.may_hold_more:
             task.may_hold_more, task.inside = True, self._held_inside(op)
             task.change += sum(self._levels.estimated_bytes(r) for r in op.results if isinstance(r.type, MemRefType))
+            task.change -= sum(self._levels.estimated_bytes(each) for each in op.operands if self._is_given(each, op))
         return task
+
+    def _is_given(self, value: Value, op: Operation) -> bool:
+        """A loop is the last to have it, and gives back another in its place."""
+        history = self._dependences.histories.of_buffer(value) if op.regions else None
+        return history is not None and history.accesses[-1].op is op
 
     # Structured ops
 
@@ -155,7 +172,7 @@ class BlockReading:
 
     def _structured(self, op: Operation, structure: Structure) -> Task:
         sizes = loop_sizes(op, structure)
-        loops = {loop: size for loop, size in enumerate(sizes) if isinstance(size, int) and size > 1}
+        loops = {loop: size for loop, size in enumerate(sizes) if isinstance(size, int) and size > 0}
         numbers = [number for number, map in enumerate(structure.maps) if map]
         footprints = dict(zip(numbers, footprints_of(op, op, numbers, self._dependences.calls), strict=True))
         captured = [use.user.operands[use.number] for use in self._dependences.uses(op) if use.user is not op]
@@ -171,7 +188,8 @@ class BlockReading:
             elif old.is_movable and old in self._written and not again and coverage.overwrites([write]):
                 self._renew(old, self._sizes[old])
             writes.append(self._operand(op, write.number, structure, sizes, loops))
-            self._written.add(new := writes[-1].buffer)
+            if not (new := writes[-1].buffer).is_handed_in:  # Only its first value would have its storage.
+                self._written.add(new)
             if new.kind and structure.stores is None:
                 alike = [each for each in in_step if each.kind == new.kind]
                 takeovers += [(new, each) for each in sorted(alike, key=lambda each: each is not old)]

@@ -69,7 +69,7 @@ class Recomputation:
     def _gather(self, buffer: Buffer, at: float, size: int, chain: dict[Task, None], kept: set[Buffer]) -> bool:
         """Adds the tasks that make a buffer to the chain, and what must then live longer to `kept`."""
         writers = self._writers[buffer]
-        if not (buffer.is_movable and writers and self._places[writers[-1]] < self._peak.start):
+        if buffer.is_handed_in or not (buffer.is_movable and writers and self._places[writers[-1]] < self._peak.start):
             return False
         for task in (task for task in writers if task not in chain):
             outputs = task.writes - {CHECKED}

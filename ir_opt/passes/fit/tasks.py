@@ -29,6 +29,12 @@ class Buffer:
     """Equal for buffers that fit the same storage."""
     is_movable: bool = False
     """Only structured ops use it, so it may have any storage. Any other stays in its root, and keeps its own free."""
+    model: Operation | None = None
+    """Its allocation, or for one that a loop hands to the block, one like it."""
+
+    @property
+    def is_handed_in(self) -> bool:
+        return self.root is not None and self.model is not None and self.root is not self.model.result
 
 
 SHARED = Buffer()

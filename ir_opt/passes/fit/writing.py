@@ -24,6 +24,7 @@ from ir_opt.passes.fit.scopes import Box, Range, Scope
 from ir_opt.passes.fit.scratch import keep_scratch_outside
 from ir_opt.passes.fit.spans import Span
 from ir_opt.passes.fit.tasks import Buffer, Life, Program, Task, levels, lives
+from ir_opt.rewrite import views
 from ir_opt.rewrite.maker import Maker
 
 
@@ -31,6 +32,8 @@ class BlockWriter:
     def __init__(self, reading: BlockReading, levels: Levels) -> None:
         self._reading, self._levels = reading, levels
         self._floating = dict(reading.floating)
+        self._replaced: dict[Operation, Value] = {}
+        """The allocations that come to lie in a buffer that was handed in."""
 
     def write(self, program: Program, steps: Sequence[Task | Loop], target: int) -> None:
         """Each op is moved or copied to the end of the block, and what is then left above is erased."""
@@ -43,6 +46,9 @@ class BlockWriter:
                 op.erase()
         for op in (op for op in self._floating if not is_erased(op)):  # Only other blocks use these.
             op.move_before(reading.program.tasks[-1].op)
+        for allocation, storage in self._replaced.items():
+            allocation.result.replace_all_uses_with(storage)
+            allocation.erase()
         erase_unused([*scope.helpers, *reading.floating])
 
     def _steps(self, program: Program, steps: Sequence[Task | Loop], scope: Scope, room: int) -> None:
@@ -66,7 +72,11 @@ class BlockWriter:
             owner, model, shape = buffer, _maker_of(buffer), scope.shape_of(buffer)
             while owner in heirs:
                 owner = heirs[owner]
-            if not owner.is_movable:  # Other ops know it by its root.
+            if buffer.is_handed_in and buffer.root:
+                scope.store(buffer, buffer.root, maker)
+                if owner is not buffer and not owner.is_movable:
+                    self._replaced[_maker_of(owner)] = views.reshaped(maker, buffer.root, owner.shape)
+            elif not owner.is_movable:  # Other ops know it by its root.
                 scope.store(buffer, self._provide(_maker_of(owner).result), maker)
             elif 0 not in shape:  # A slice may need nothing of a part of a concatenation.
                 type = MemRefType(shape, element_of(model.result.type))
@@ -96,6 +106,8 @@ class BlockWriter:
     def _task(self, task: Task, scope: Scope, maker: Maker) -> None:
         self._provide_for(task)
         turns, mapping = scope.turns.get(task, {}), IRMapping()
+        if task.op is self._reading.block.owner:  # It only stands for a buffer that is handed in.
+            return
         if not task.is_structured:
             task.op.move_to(self._reading.block, None)
         elif all(part.size for part in turns.values()):
@@ -135,8 +147,8 @@ class BlockWriter:
 
 
 def _maker_of(buffer: Buffer) -> Operation:
-    assert buffer.root and buffer.root.defining_op
-    return buffer.root.defining_op
+    assert buffer.model
+    return buffer.model
 
 
 def _range(span: Span, extent: int, loop: Loop, number: int) -> Range:
