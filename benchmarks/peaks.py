@@ -1,5 +1,6 @@
-"""Prints the peak memory of each model in examples/: as it is, after mlir-opt's pass, and after ours."""
+"""Prints the peak memory of each program in examples/, after mlir-opt's pass and after ours, beside the planners'."""
 
+import csv
 import json
 import shutil
 import statistics
@@ -8,52 +9,53 @@ import sys
 import tempfile
 from pathlib import Path
 
-import click
-
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+FRONT_ENDS = {"torch-mlir": EXAMPLES, "JAX": EXAMPLES / "jax"}
 IR_OPT = [sys.executable, "-m", "ir_opt"]
 LIVENESS = "--optimize-allocation-liveness"
-STEPS = ["--sink-allocations", "--split-buffer-lifetimes", "--rematerialize-fills", "--reuse-buffers-in-place"]
+PASSES = ["--minimize-peak-memory", "--fit-memory"]
 
 
-def profile(text: str, *passes: str) -> tuple[int, int]:
-    """The peak in bytes and the number of allocations, after the passes."""
+def peak(text: str, *passes: str) -> int:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
         run([*IR_OPT, *passes, f"--memory-report={report}"], text)
-        (function,) = json.loads(report.read_text())["functions"]
-    (space,) = function["memory_spaces"]
-    figures = space.get("after") or space["before"]
-    return figures["peak_bytes"], figures["allocation_count"]
+        functions = json.loads(report.read_text())["functions"]
+    (space,) = next(function for function in functions if function["name"] == "@forward")["memory_spaces"]
+    return (space.get("after") or space["before"])["peak_bytes"]
 
 
 def run(command: list[str], text: str) -> str:
     return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-@click.command(help=__doc__)
-@click.option("--steps", is_flag=True, help="Also show what each pass adds to those before it.")
-def main(steps: bool) -> None:
-    mlir_opt = shutil.which("mlir-opt-22")
-    if not mlir_opt:
-        print("mlir-opt-22 is missing; our liveness pass, which prints the same on these models, stands in.\n")
-    print("| Model | Input, MiB | mlir-opt, MiB | ir-opt, MiB | Share of mlir-opt's | Allocations |")
+def mebibytes(size: int) -> str:
+    return f"{size / 2**20:.1f}"
+
+
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def main() -> None:
+    mlir_opt = shutil.which("mlir-opt-22") or sys.exit("this needs mlir-opt-22")
+    with open(EXAMPLES / "planners.tsv") as table:
+        planners = {entry["name"]: entry for entry in csv.DictReader(table, delimiter="\t")}
+    row("Program", "Input", "mlir-opt", "Best planner", *(f"`{flag}`" for flag in PASSES))
     print("|---|--:|--:|--:|--:|--:|")
-    baselines, shares = {}, []
-    for path in sorted(set(EXAMPLES.glob("*.mlir")) - {EXAMPLES / "small.mlir"}):
-        text = path.read_text()
-        before, count = profile(text)
-        theirs = baselines[text] = profile(run([mlir_opt, LIVENESS] if mlir_opt else [*IR_OPT, LIVENESS], text))[0]
-        ours, new_count = profile(text, "--minimize-peak-memory")
-        shares.append(ours / theirs)
-        peaks = " | ".join(f"{peak / 2**20:.1f}" for peak in (before, theirs, ours))
-        print(f"| {path.stem} | {peaks} | {shares[-1]:.2f} | {count} to {new_count} |", flush=True)
-    print(f"| geometric mean | | | | **{statistics.geometric_mean(shares):.2f}** | |")
-    for number, step in enumerate(STEPS if steps else ()):
-        # In the order of --minimize-peak-memory.
-        passes = [STEPS[n] for n in (2, 1, 3, 0) if n <= number]
-        shares = [profile(text, LIVENESS, *passes, LIVENESS)[0] / theirs for text, theirs in baselines.items()]
-        print(f"with {step}: {statistics.geometric_mean(shares):.2f}", flush=True)
+    for front_end, folder in FRONT_ENDS.items():
+        shares: dict[str, list[list[float]]] = {"mlir-opt's": [], "the best planner's": []}
+        for path in sorted(path for path in folder.glob("*.mlir") if path.stem in planners):
+            text, planner = path.read_text(), planners[path.stem]
+            theirs, best = peak(run([mlir_opt, LIVENESS], text)), int(planner["bytes"])
+            ours = [peak(text, flag) for flag in PASSES]
+            for found, baseline in zip(shares.values(), (theirs, best), strict=True):
+                found.append([size / baseline for size in ours])
+            others = mebibytes(peak(text)), mebibytes(theirs), f"{mebibytes(best)} ({planner['planner']})"
+            row(path.stem, *others, *map(mebibytes, ours))
+        for whose, found in shares.items():
+            means = (f"**{statistics.geometric_mean(column):.2f}**" for column in zip(*found, strict=True))
+            row(f"{front_end}: share of {whose}", "", "", "", *means)
 
 
 if __name__ == "__main__":
