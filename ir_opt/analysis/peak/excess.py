@@ -10,6 +10,7 @@ from ir_opt.analysis.functions import functions
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.peak.ledger import Kind
 from ir_opt.analysis.peak.profile import Buffer, SpaceProfile, profile
+from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import Diagnostic, note
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Allocation
@@ -65,6 +66,8 @@ def _reason(buffer: Buffer, at: Operation, analyses: FunctionAnalyses) -> str:
         return "not all that uses it is known"
     if any(access.op in analyses.aliases.returns for access in history.accesses):
         return "it is a result of the function"
+    if history.accesses and history.accesses[-1].op.has_trait(Trait.TERMINATOR):
+        return "a loop or a branch carries it"
     users = [user for access in history.accesses for user in access.users]
     if whole := next((op for op in users if not (structure_of(op) or is_plain_free(op) or _is_view(op))), None):
         return f"'{whole.name}' needs all of it"

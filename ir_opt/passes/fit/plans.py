@@ -179,7 +179,8 @@ class Planner:
                 continue
             if thickness := price.thickness_for(room):
                 work = (price.turns - 1) // thickness * price.work_at_each_cut
-                cost = so_far.cost + _cost(price, thickness) + _LOOPS_FOR_ALL_WORK * work / max(self.program.work, 1)
+                cost = so_far.cost + _cost(price, thickness, offers.loop)
+                cost += _LOOPS_FOR_ALL_WORK * work / max(self.program.work, 1)
                 best = _Way(cost, so_far.work + work, offers.loop, price, thickness) if cost < best.cost else best
             elif (
                 price.is_tiling and price.turns <= _FEW_SLICES * price.grain and price.whole + price.taken_over < least
@@ -188,7 +189,7 @@ class Planner:
                 roomiest, least = price, price.whole + price.taken_over
         if roomiest and self._depth < _DEEPEST and (so_far := path[-roomiest.length]).cost + 2 < best.cost:
             inner = offers.inner(roomiest)._path(room - least)
-            cost = so_far.cost + _cost(roomiest, roomiest.grain) + inner[-1].cost if inner else math.inf
+            cost = so_far.cost + _cost(roomiest, roomiest.grain, offers.loop) + inner[-1].cost if inner else math.inf
             if inner and not inner[-1].work and cost < best.cost:
                 return _Way(cost, so_far.work, offers.loop, roomiest)
         return best
@@ -208,8 +209,9 @@ class Planner:
         return known[-1]
 
 
-def _cost(price: Price, thickness: int) -> float:
-    return 1 + math.log2(price.turns / thickness) / 16 + price.members / 256
+def _cost(price: Price, thickness: int, loop: int) -> float:
+    """Among equals, an outer loop wins, since its slices are contiguous."""
+    return 1 + math.log2(price.turns / thickness) / 16 + price.members / 256 + loop / 128
 
 
 def _looks(program: Program) -> Iterator[Hashable]:
