@@ -11,7 +11,8 @@ func.func private @unknown()
 // CHECK-NEXT:  memref.dealloc %a
 // CHECK-NEXT:  %b = memref.alloc
 func.func @one_branch_at_a_time(%x: !square, %start: !row) -> !row {
-  %sums = bufferization.clone %start : !row to !row
+  %sums = memref.alloc() : !row
+  memref.copy %start, %sums : !row to !row
   %a = memref.alloc() : !square
   linalg.exp ins(%x : !square) outs(%a : !square)
   // expected-remark @below {{the ops around this one are reordered, which saves 256 bytes}}
@@ -44,7 +45,8 @@ func.func @not_a_write_above_a_read_that_it_may_change(%x: !square, %sums: !row)
 // CHECK-NEXT:  call @unknown
 // CHECK-NEXT:  linalg.reduce
 func.func @not_across_a_call(%x: !square, %start: !row) -> !row {
-  %sums = bufferization.clone %start : !row to !row
+  %sums = memref.alloc() : !row
+  memref.copy %start, %sums : !row to !row
   %a = memref.alloc() : !square
   linalg.exp ins(%x : !square) outs(%a : !square)
   %b = memref.alloc() : !square
