@@ -72,7 +72,8 @@ def _sound_families(families: Families) -> set[Node]:
     }
     unsound = [fault.buffer for fault in ownership.faults if fault.kind is not FaultKind.RETURNS_BORROWED]
     makers = map(graph.order.ops.__getitem__, graph.allocating)
-    unsound += [result for op in makers if not op.implements(Allocation) for result in op.results]
+    given = [result for op in makers if not op.implements(Allocation) for result in op.results]
+    unsound += [value for value in graph.descendants(given) if isinstance(value, Value)]
     unsound += [s for s in families.sources if not (s.defining_op and s.defining_op.implements(Allocation))]
     chosen -= {families.of.get(graph.node(value)) for value in (*unsound, *ownership.unfollowed)}
     return {family for family in chosen if families.frees[family]} if ownership.is_complete else set()

@@ -5,6 +5,7 @@
 // CHECK-LABEL: @kernel
 // CHECK:       call @step
 // CHECK:       memref.dealloc %v
+// CHECK:       scf.yield %next, %true
 // CHECK:       memref.dealloc %last
 
 !row = memref<8xf64>
