@@ -45,10 +45,6 @@ class Endings:
     def slots(self) -> list[Slot]:
         return [*self.moves, *((handover, slot) for handover, slots in self.contests.items() for slot in slots)]
 
-    @property
-    def needs_code(self) -> bool:
-        return bool(self.frees or self.contests) or any(handover.is_return for handover, _ in self.moves)
-
 
 class CallResults(NamedTuple):
     """What the alias graph does not say of them."""

@@ -126,7 +126,7 @@ class _Round:
         self.known_leaks.difference_update(sources)
         convention.rely_on(sources, families.analyses)
         returns.prepare(sources)
-        Transfer(owners, sources, context).carry_out(returns.settle)
+        Transfer(owners, sources, context, {*returns.flags, *returns.copied}).carry_out(returns.settle)
         for free in old_frees:
             erase_free(free)
         context.statistics["frees replaced"] += len(old_frees)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from ir_opt.analysis.flow.graphs import spread
 from ir_opt.analysis.flow.order import start_of
 from ir_opt.analysis.lifetime.handovers import Handover, Slot
-from ir_opt.analysis.lifetime.owners import Owners, Point
+from ir_opt.analysis.lifetime.owners import Endings, Owners, Point
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.builder import InsertionPoint, inherit_origin
 from ir_opt.ir.effects import effects_of
@@ -26,13 +26,22 @@ AtReturn = Callable[[Operation, int, Flag], None]
 
 
 class Transfer:
-    def __init__(self, owners: Owners, sources: Mapping[Value, Allocation], context: PassContext) -> None:
+    def __init__(
+        self,
+        owners: Owners,
+        sources: Mapping[Value, Allocation],
+        context: PassContext,
+        tested_results: Collection[int] = (),
+    ) -> None:
+        """For the `tested_results` of the function, code is made from whether it owns them."""
         self.context, self.handovers, self.positions = context, owners.handovers, owners.order.positions
         self.made_by = spread(((source, source) for source in sources), owners.heirs)
         self.sources = sources
-        concerned = sorted(_in_need_of_code(self.made_by, owners), key=owners.order.defined_at)
-        self.endings = {owner: owners.endings[owner] for owner in concerned}
-        self.heirs = {owner: [to for to in owners.heirs[owner] if to in self.endings] for owner in concerned}
+        self.endings = {owner: owners.endings[owner] for owner in sorted(self.made_by, key=owners.order.defined_at)}
+        self.heirs = owners.heirs
+        testing = (owner for owner, endings in self.endings.items() if _tests_ownership(endings, tested_results))
+        self.tested = spread(((owner, None) for owner in testing), owners.givers)
+        """The owners whose flags some code would read. No other gets one."""
         self.movers = {slot: owner for owner, endings in self.endings.items() for slot in endings.moves}
         self.contestants: defaultdict[Handover, list[Value]] = defaultdict(list)
         for owner, endings in self.endings.items():
@@ -75,7 +84,7 @@ class Transfer:
                 possible[owner] = found
                 pending.update(dict.fromkeys(self.heirs[owner]))
         self.flags.update({owner: True in found for owner, found in possible.items() if len(found) < 2})
-        return [owner for owner in self.endings if len(possible[owner]) == 2]
+        return [owner for owner in self.endings if len(possible[owner]) == 2 and owner in self.tested]
 
     def _may_run(self, slot: Slot, receiver: Value) -> bool:
         handover, number = slot
@@ -103,7 +112,7 @@ class Transfer:
     def _hand_over(self, handover: Handover, at_return: AtReturn) -> None:
         op = handover.sender
         if op.implements(Selects):
-            if op.result in self.endings and op.result not in self.flags:
+            if op.result in self.endings and op.result in self.tested and op.result not in self.flags:
                 choices = (self._moved((way, 0)) for way in self.handovers.at[op])
                 self.flags[op.result] = Maker.before(op).choice(op.operands[0], *choices)
             return
@@ -174,10 +183,9 @@ class Transfer:
             self.context.statistics["frees inserted"] += 1
 
 
-def _in_need_of_code(planned: Collection[Value], owners: Owners) -> Collection[Value]:
-    """The owners whose buffers may come to a new free or a return. The others end in frees that are there."""
-    ends = (owner for owner in planned if owners.endings[owner].needs_code)
-    return [owner for owner in spread(((owner, None) for owner in ends), owners.givers) if owner in planned]
+def _tests_ownership(endings: Endings, tested_results: Collection[int]) -> bool:
+    is_told = any(handover.is_return and slot in tested_results for handover, slot in endings.moves)
+    return is_told or bool(endings.frees or endings.contests)
 
 
 def _is_part(value: Value) -> bool:

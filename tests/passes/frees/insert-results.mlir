@@ -5,7 +5,7 @@
 // RUN: ir-opt %t --insert-deallocations --check-buffer-lifetimes=leaks=ignore | diff - %t
 
 // TOTAL-NOT: {{clone|owns}}
-// TOTAL-COUNT-3: dealloc %
+// TOTAL-COUNT-5: dealloc %
 // TOTAL-NOT: {{dealloc|clone|owns}}
 
 !b = memref<4xi32>
@@ -99,4 +99,21 @@ func.func @gets_no_frees(%p: i1, %x: !b) {
   "acme.use"(%s) : (!b) -> ()
   %t = call @in_other_space() : () -> memref<4xi32, 1>
   return
+}
+
+// Nothing would read a flag here, so none is made.
+// CHECK-LABEL: func.func @only_lent(
+// CHECK-NEXT:  %r = scf.if %p -> (!b) {
+func.func @only_lent(%p: i1, %cell: memref<!b>) -> !b {
+  %r = scf.if %p -> !b {
+    %a = memref.alloc() : !b
+    %b = memref.alloc() : !b
+    %either = arith.select %p, %a, %b : !b
+    scf.yield %either : !b
+  } else {
+    %old = memref.load %cell[] : memref<!b>
+    scf.yield %old : !b
+  }
+  // expected-warning @below {{callers get no free for result 0 of @only_lent}}
+  return %r : !b
 }
