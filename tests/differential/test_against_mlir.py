@@ -143,7 +143,7 @@ def test_mlir_opt_accepts_what_the_passes_make_of_tensor_programs(mlir_opt):
 
 def seeds_that_hold(generate, *words):
     """Few, since each takes a compilation: the programs that hold the most words not yet seen."""
-    held = {seed: {word for word in words if word in text} for seed, text in enumerate(map(generate, range(150)))}
+    held = {seed: {word for word in words if word in text} for seed, text in enumerate(map(generate, range(300)))}
     missing, seeds = set(words), []
     while missing:
         seeds.append(max(held, key=lambda seed: len(held[seed] & missing)))

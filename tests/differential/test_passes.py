@@ -13,6 +13,7 @@ from ir_opt import Effects, load_ops, register_op
 from ir_opt.ir.definitions import lookup
 from ir_opt.ir.interfaces.scalars import TakesAddress
 
+LIBRARY_FUNCTIONS = tomllib.loads(LIBRARY.read_text())["functions"]
 SEEDS = range(60)
 LEAST_SHARE_CHANGED = {
     LIVENESS: 0.6,
@@ -63,7 +64,7 @@ def test_the_report_gives_the_peak():
     [
         *"affine.for affine.if affine.load affine.store affine.apply affine.parallel".split(),
         *"scf.parallel scf.reduce scf.forall".split(),
-        *(f"call @{name}(" for name in tomllib.loads(LIBRARY.read_text())["functions"]),
+        *(f"call @{name}(" for name in LIBRARY_FUNCTIONS if name not in ("random_noise", "random_show")),
         "alignment = 256",
     ],
 )

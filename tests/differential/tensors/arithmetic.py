@@ -183,8 +183,8 @@ def _weights(block, sizes):
 
 
 def _choose_contraction(block, names):
-    """Mostly one that can read the last result."""
-    rank = len(block.unread[-1].type.sizes) if block.unread and block.chance(0.8) else None
+    """Often one that can read the last result."""
+    rank = len(block.unread[-1].type.sizes) if block.unread and block.chance(0.6) else None
     fitting = [name for name in names if len(CONTRACTIONS[name].split()[0]) == rank]
     _contraction(block, block.random.choice(fitting or names))
 
