@@ -125,7 +125,8 @@ def _sources_last(production: Production, dependences: Dependences) -> bool:
     for root in dict.fromkeys(dependences.root(source.value) for source in production.sources):
         if dependences.is_constant(root):
             continue
-        if dependences.may_change_inside(last, root):
+        # The producer's own buffer is read and written in step, so each old element lasts until it is needed.
+        if root is not production.root and dependences.may_change_inside(last, root):
             return False
         for op in production.window[:-1]:
             contact = dependences.contact(op, root)
