@@ -17,7 +17,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ir_opt.passes.fit.spans import Span, need_of, ratio, supply_of, union
-from ir_opt.passes.fit.tasks import CHECKED, SHARED, Access, Buffer, Program, Task
+from ir_opt.passes.fit.tasks import CHECKED, SHARED, Access, Buffer, Program, Shares, Task
 
 LONGEST = 160
 """The most tasks that one group spans, which keeps the search linear."""
@@ -197,12 +197,17 @@ class Group:
                     break
         return [(new, old) for old, new in found.items()]
 
-    def _tile_of(self, buffer: Buffer) -> int | None:
+    def _tile_of(self, buffer: Buffer) -> list[int] | None:
         """Equal for buffers of one kind in which each turn has the same bytes."""
         use, shape = self.uses[buffer], buffer.shape
-        if not (use.need and use.is_one_tile and use.need.tiles(shape[use.need.along], self.turns)):
+        cuts = self._cuts_of(buffer, use.need) if use.need and use.is_one_tile else ()
+        if not (cuts and all(tiles for _, tiles in cuts)):
             return None
-        return use.need.along if None in shape else math.prod(filter(None, shape[: use.need.along]))
+        return [along if None in shape else math.prod(filter(None, shape[:along])) for along, _ in cuts]
+
+    def _cuts_of(self, buffer: Buffer, span: Span) -> Shares:
+        """By the loops around this one, and by this one."""
+        return *self.program.cuts.get(buffer, ()), (span.along, span.tiles(buffer.shape[span.along], self.turns))
 
     def scratch_takeovers(self, member: Member) -> list[tuple[Buffer, Buffer]]:
         """Both must be just as large as the task's own slice."""
@@ -232,7 +237,7 @@ class Group:
             )
             for member in reversed(self.members)
         ]
-        return Program(tasks, sizes)
+        return Program(tasks, sizes, {buffer: self._cuts_of(buffer, span) for buffer, span in self.scratch.items()})
 
 
 def _conflicts(task: Task, touched: Set[Buffer], written: Set[Buffer]) -> bool:

@@ -225,7 +225,8 @@ def _looks(program: Program) -> Iterator[Hashable]:
             link = earlier and (min(index - earlier[0], LONGEST + 1), earlier[1])
             traits = buffer.shape, buffer.padding, buffer.kind, buffer.is_movable, program.sizes.get(buffer)
             use = access.writes, access.value is None, access.number, access.is_shared, *access.cuts.items()
-            accesses.append((link, program.last[buffer] == index, traits, use, buffer is SHARED, buffer is CHECKED))
+            role = program.last[buffer] == index, program.cuts.get(buffer), buffer is SHARED, buffer is CHECKED
+            accesses.append((link, role, traits, use))
         takeovers = tuple(task.buffers.index(buffer) for pair in task.takeovers for buffer in pair)
         amounts = task.work, task.inside, task.change, task.has_effects, task.may_hold_more
         yield tuple(accesses), tuple(task.loops.items()), takeovers, amounts

@@ -158,11 +158,17 @@ def levels(steps: Sequence[Step], found: Sequence[Life], sizes: Mapping[Buffer, 
         yield during, level
 
 
+Shares = tuple[tuple[int, bool], ...]
+"""For each loop, the dimension that it cuts, and whether its turns tile that."""
+
+
 class Program:
-    def __init__(self, tasks: Sequence[Task], sizes: Mapping[Buffer, int]) -> None:
+    def __init__(self, tasks: Sequence[Task], sizes: Mapping[Buffer, int], cuts: Mapping[Buffer, Shares] = {}) -> None:
         self.tasks = tasks
         self.sizes = sizes
         """In bytes, of the buffers that it allocates. All others are there before it starts."""
+        self.cuts = cuts
+        """In the body of a new loop: how the loops around it have cut down each buffer."""
         self.last = {buffer: index for index, task in enumerate(tasks) for buffer in task.buffers}
         self.first = {buffer: index for index in reversed(range(len(tasks))) for buffer in tasks[index].buffers}
         counted = list(levels(tasks, lives(tasks, sizes), sizes))
