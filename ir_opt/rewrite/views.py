@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from ir_opt.ir.attributes import DYNAMIC, ArrayAttr, Attribute, IntegerArrayAttr, IntegerAttr
 from ir_opt.ir.builder import build, inherit_origin
 from ir_opt.ir.interfaces.structure import Retypes, Slices
-from ir_opt.ir.layouts import product, static_shape
+from ir_opt.ir.layouts import layout_of, product, static_shape
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import SEGMENTS
 from ir_opt.ir.types import I32, INDEX, Dimension, MemRefType
@@ -17,11 +17,18 @@ from ir_opt.rewrite.maker import Maker
 Mixed = Sequence[int | Value]
 
 
+def can_be_sliced(buffer: Value) -> bool:
+    """Its type tells its strides, which that of a subview must give."""
+    return isinstance(buffer.type, MemRefType) and layout_of(buffer.type) is not None
+
+
 def subview(maker: Maker, source: Value, offsets: Mixed, sizes: Mixed, steps: Mixed) -> Value:
     """It drops no dimension. One of a subview is taken from the buffer behind that, where no arithmetic is needed."""
     while (op := source.defining_op) and (slices := op.interface(Slices)) and (outer := slices.slice(op)):
         starts = [_sum(a, b) for a, b in zip(outer.offsets, offsets, strict=False)]
         if len(outer.kept) < len(outer.steps) or any(step != 1 for step in outer.steps) or None in starts:
+            break
+        if not can_be_sliced(op.operands[0]):
             break
         source, offsets = op.operands[0], [start or 0 for start in starts]
     if not any(offsets) and all(step == 1 for step in steps) and tuple(sizes) == tuple(static_shape(source)):
@@ -89,7 +96,7 @@ def _view(
     assert isinstance(source, MemRefType)
     op = build(name, operands, [MemRefType(shape, source.element_type, None, source.memory_space)], attributes)
     retypes = op.interface(Retypes)
-    type = retypes and retypes.result_type(op, source)
+    type = retypes and retypes.promised_type(op, source)
     assert type, f"no layout for a {name} of {source}"
     op.result.type, op.prototype = type, op.prototype.replace(result_types=[type])
     return maker.point.insert(inherit_origin(op, maker.origin)).result

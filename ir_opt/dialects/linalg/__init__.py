@@ -164,7 +164,7 @@ named("conv_2d_nchw_fchw_q conv_2d_ngchw_gfchw_q conv_2d_nhwc_fhwc_q conv_2d_nhw
       4, *_CONTRACTS, bodies.QUANTIZED, properties=_WINDOW)
 named("contract", 2, _ACCUMULATES, structure.CONTRACT, bodies.MULTIPLY_ADD,
       properties={"indexing_maps": OPTIONAL, **_CAST})
-named("fill_rng_2d", 3, *_POINTWISE, bodies.UNKNOWN)
+named("fill_rng_2d", 3, _REPLACES, structure.BY_POSITION, bodies.UNKNOWN)
 
 # MLIR 22 no longer has these.
 named("matmul_transpose_a matmul_transpose_b", 2, *_CONTRACTS, bodies.MULTIPLY_ADD, properties=_CAST)

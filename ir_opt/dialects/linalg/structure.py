@@ -172,7 +172,7 @@ def _with_body(op: Operation, outline: Structure) -> Structure | None:
     )
 
 
-def _structured(nest_of: _NestOf, accumulates: bool = False) -> Structured:
+def _structured(nest_of: _NestOf, accumulates: bool = False, counts: bool = False) -> Structured:
     shared = per_prototype(lambda op: _outline(op, op.operand_types, nest_of, accumulates))
 
     def structure(op: Operation) -> Structure | None:
@@ -184,6 +184,8 @@ def _structured(nest_of: _NestOf, accumulates: bool = False) -> Structured:
             return None  # It does not fit its format, so it is another version's op.
         if outline is None:
             return None
+        if counts:
+            outline = outline._replace(counts_by_itself=True)
         if op.regions:
             return _with_body(op, outline)
         if op.interface(ImplicitRegion) is bodies.FIRST_INPUT:
@@ -197,4 +199,5 @@ def _structured(nest_of: _NestOf, accumulates: bool = False) -> Structured:
 GENERIC, POINTWISE, ELEMENTWISE = _structured(_generic), _structured(_pointwise), _structured(_elementwise)
 TRANSPOSE, BROADCAST, REDUCE = _structured(_transpose), _structured(_broadcast), _structured(_reduce)
 CONTRACT, BY_NAME = _structured(_contract, accumulates=True), _structured(_by_name, accumulates=True)
+BY_POSITION = _structured(_pointwise, counts=True)
 INDEX = LoopIndex(lambda op: op.prototype.attribute("dim", IntegerAttr).value)

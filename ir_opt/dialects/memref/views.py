@@ -96,13 +96,19 @@ def _is_recognized(sizes: Sequence[Dimension], strides: Sequence[Dimension], rem
 
 
 def _collapsed(op: Prototype, layout: Layout) -> Layout | None:
+    shape, strides = _shape(op.operand_types[0]), layout[1:]
+    for group in _groups(op):
+        for outer, inner in pairwise(n for n in group if shape[n] != 1):
+            if strides[outer] is None or strides[outer] != product([strides[inner], shape[inner]]):
+                return None
+    return _merged(op, layout)
+
+
+def _merged(op: Prototype, layout: Layout) -> Layout:
     shape, (offset, *strides) = _shape(op.operand_types[0]), layout
     collapsed = [offset]
     for group in _groups(op):
         moving = [n for n in group if shape[n] != 1] or group[:1]
-        for outer, inner in pairwise(moving):
-            if strides[outer] is None or strides[outer] != product([strides[inner], shape[inner]]):
-                return None
         # A dynamic size may be 1, and then MLIR takes the stride of the dimension before it.
         is_settled = shape[moving[-1]] is not None or moving[-1] == group[0]
         collapsed.append(strides[moving[-1]] if is_settled else None)
@@ -132,11 +138,12 @@ def _retypes(result_layout: Callable[[Prototype, Layout], Layout | None], keeps_
             return None
         return MemRefType(shape, source.element_type, StridedLayoutAttr(new[1:], new[0]), source.memory_space)
 
-    return Retypes(result_type)
+    return Retypes(result_type, result_type)
 
 
 SLICED_TYPE, TRANSPOSED_TYPE = _retypes(_sliced), _retypes(_transposed)
-COLLAPSED_TYPE, EXPANDED_TYPE = _retypes(_collapsed, keeps_identity=True), _retypes(_expanded, keeps_identity=True)
+EXPANDED_TYPE, _MERGED_TYPE = _retypes(_expanded, keeps_identity=True), _retypes(_merged, keeps_identity=True)
+COLLAPSED_TYPE = _retypes(_collapsed, keeps_identity=True)._replace(promised_type=_MERGED_TYPE.result_type)
 
 
 # Sizes

@@ -33,6 +33,8 @@ class Structure(NamedTuple):
     """An operand may be replaced by a strided view."""
     is_on_device: bool = False
     """A device's runtime does the work, on memory that other ops may not reach, though no type says so."""
+    counts_by_itself: bool = False
+    """Its name says that a step depends on its counters, so no body can be told where a part of the nest starts."""
 
 
 class Structured(NamedTuple):
@@ -83,6 +85,8 @@ class Retypes(NamedTuple):
 
     result_type: Callable[[Operation, MemRefType], MemRefType | None]
     """Given that operand's new type, which has the same shape. None if the view cannot be made of it."""
+    promised_type: Callable[[Operation, MemRefType], MemRefType | None]
+    """The same, for a caller that knows that what the view merges is contiguous, though dynamic strides hide it."""
 
 
 class Sized(NamedTuple):

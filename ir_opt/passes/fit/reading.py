@@ -23,13 +23,14 @@ from ir_opt.ir.effects import effects_of, is_stateless
 from ir_opt.ir.interfaces import Allocation, Call
 from ir_opt.ir.interfaces.control import Asserts
 from ir_opt.ir.interfaces.scalars import Subscripts
-from ir_opt.ir.interfaces.structure import Structure, Structured
+from ir_opt.ir.interfaces.structure import LoopIndex, Structure, Structured
 from ir_opt.ir.layouts import static_shape
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import SEGMENTS
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.fit.tasks import CHECKED, SHARED, Access, Buffer, Cut, Program, Task
+from ir_opt.rewrite.views import can_be_sliced
 
 
 class BlockReading:
@@ -173,6 +174,8 @@ class BlockReading:
     def _structured(self, op: Operation, structure: Structure) -> Task:
         sizes = loop_sizes(op, structure)
         loops = {loop: size for loop, size in enumerate(sizes) if isinstance(size, int) and size > 0}
+        if structure.counts_by_itself or _has_affine_counters(op):
+            loops.clear()
         numbers = [number for number, map in enumerate(structure.maps) if map]
         footprints = dict(zip(numbers, footprints_of(op, op, numbers, self._dependences.calls), strict=True))
         captured = [use.user.operands[use.number] for use in self._dependences.uses(op) if use.user is not op]
@@ -207,13 +210,19 @@ class BlockReading:
         access, cuts = self._access(op, value, writes), dict[int, Cut]()
         assert map and access.buffer.root
         found, spoiled = _cuts_of(map, sizes, writes)
-        for loop in spoiled:
+        for loop in spoiled if can_be_sliced(value) else [*spoiled, *found]:
             loops.pop(loop, None)
         for loop, cut in found.items():
             axis = axis_of(value, cut.dimension, access.buffer.root) if loop in loops else None
             is_usable = axis is not None and (axis.grain == 1 or (cut.step, cut.overhang) == (1, 0))
             cuts[loop] = cut._replace(axis=axis) if is_usable else cut
         return access._replace(number=number, cuts=cuts)
+
+
+def _has_affine_counters(op: Operation) -> bool:
+    """A counter that is shifted to where a slice starts is no longer a valid subscript for an affine load."""
+    elements = (subscripts.element(inner) for inner in op.walk() if (subscripts := inner.interface(Subscripts)))
+    return any(each and each.map for each in elements) and any(inner.implements(LoopIndex) for inner in op.walk())
 
 
 def _work_of_one_step(op: Operation, structure: Structure) -> int:
