@@ -9,22 +9,26 @@ import click
 
 from differential import generator, tensors
 from differential.check import CHECKS, REPORT, Mismatch, Subject
+from differential.fitting import FIT, Fitted
 from differential.insertion import INSERT, SHARES, Leaky, stripped
 from differential.lifetimes import CHECKER
 from differential.reduce import reduce
+from differential.tensors import networks
 from ir_opt import Module
 
-GENERATORS = {"control": generator.generate, "tensor": tensors.generate}
+GENERATORS = {"control": generator.generate, "tensor": tensors.generate, "network": networks.generate}
 
 _INSERTIONS = {f"{INSERT} ({name} stripped)": share for name, share in SHARES.items()}
 
 _VERDICTS = {REPORT: ("with no bound promised", "compared"), CHECKER: ("with no false alarm", "")}
+_VERDICTS[FIT] = "only minimized", "sliced or recomputed"
 
 
 def _verdicts(generate, passes, seed):
     try:
         module = Module.parse(generate(seed))
-        subject = Subject(module) if set(passes) - set(_INSERTIONS) else None
+        subject = Subject(module) if set(passes) - {*_INSERTIONS, FIT} else None
+        fitted = Fitted(module, seed) if FIT in passes else None
         leaky = {name: Leaky(stripped(module, share, seed)) for name, share in _INSERTIONS.items() if name in passes}
     except Exception as error:
         raise RuntimeError(f"the program of seed {seed} is wrong before any pass") from error
@@ -32,7 +36,8 @@ def _verdicts(generate, passes, seed):
     for name in passes:
         try:
             idle, busy = _VERDICTS.get(name, ("unchanged", "changed"))
-            verdicts[name] = leaky[name].check() if name in leaky else busy if subject.check(name) else idle
+            judge = fitted if name == FIT else subject
+            verdicts[name] = leaky[name].check() if name in leaky else busy if judge.check(name) else idle
         except Mismatch as mismatch:
             verdicts[name] = f"failed ({mismatch.kind})"
     return seed, verdicts
@@ -42,7 +47,7 @@ def _explain(generate, seed, name):
     if name in _INSERTIONS:
         text, mismatch = reduce(str(stripped(Module.parse(generate(seed)), _INSERTIONS[name], seed)), INSERT, Leaky)
     else:
-        text, mismatch = reduce(generate(seed), name)
+        text, mismatch = reduce(generate(seed), name, partial(Fitted, seed=seed) if name == FIT else Subject)
     print(f"// {mismatch}\n{text}", flush=True)
     if mismatch.after is not None:
         print(f"// After --{name}:\n{mismatch.after}", flush=True)
@@ -54,12 +59,12 @@ def _explain(generate, seed, name):
     default="control",
     show_default=True,
     type=click.Choice(list(GENERATORS)),
-    help="Programs full of aliases and control flow, or chains of tensor ops.",
+    help="Programs full of aliases and control flow, chains of tensor ops, or longer ones that are worth slicing.",
 )
 @click.option("--programs", default=1000, show_default=True, help="How many programs to write.")
 @click.option("--seed", default=0, show_default=True, help="That of the first program; the others count up.")
 @click.option(
-    "--pass", "passes", multiple=True, type=click.Choice([*CHECKS, INSERT]), help="Check only this; repeatable."
+    "--pass", "passes", multiple=True, type=click.Choice([*CHECKS, INSERT, FIT]), help="Check only this; repeatable."
 )
 @click.option("--jobs", default=1, show_default=True, help="How many processes to use.")
 @click.option("--show", is_flag=True, help="Only print the first program.")
@@ -68,7 +73,7 @@ def main(kind, programs, seed, passes, jobs, show):
     if show:
         print(generate(seed), end="")
         return
-    names = (each for name in passes or [*CHECKS, INSERT] for each in (_INSERTIONS if name == INSERT else [name]))
+    names = (each for name in passes or [*CHECKS, INSERT, FIT] for each in (_INSERTIONS if name == INSERT else [name]))
     tallies = {name: Counter() for name in names}
     seeds = range(seed, seed + programs)
     with Pool(jobs) as pool:

@@ -66,7 +66,7 @@ def _transform(module, pass_name):
     return None if snapshot(module) == before else module
 
 
-def _distinct_inputs(module):
+def distinct_inputs(module):
     """One of those that differ only in arguments that the program does not use."""
     functions = {op.attributes["sym_name"].value: op for op in module.operation.regions[0].blocks[0]}
     used = [bool(argument.users) for argument in functions["entry"].regions[0].blocks[0].arguments]
@@ -79,7 +79,7 @@ class Subject:
     def __init__(self, program):
         """It is text or a module."""
         self._module = Module.parse(program) if isinstance(program, str) else program
-        self._inputs = _distinct_inputs(self._module)
+        self._inputs = distinct_inputs(self._module)
         self._outcomes = list(execute(self._module.operation, self._inputs))
         self._unchanged_copy = None
 

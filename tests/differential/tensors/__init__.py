@@ -13,7 +13,7 @@ from differential.generator.text import Module, braced
 from differential.tensors import arithmetic, control, movement
 from differential.tensors.block import Block, Function
 
-__all__ = ["generate"]
+__all__ = ["Style", "generate"]
 
 # Each statement with its weight. A program has the basic ones and a few families.
 _BASIC = {arithmetic.elementwise: 4, arithmetic.reduce: 1, movement.copy: 1, movement.output: 0.5, arithmetic.aside: 1}
@@ -39,6 +39,11 @@ _LOOPS = ["scf", "affine", "parallel", "vector"]
 class Style:
     """The habits of one program."""
 
+    most_elements, most_steps = 64, 500
+    image_sizes = 3, 4, 5
+    lengths = 3, 7
+    """The least and the most statements of the kernel."""
+
     def __init__(self, seed):
         self.random = random = Random(seed)
         self.extents = random.choice([[2, 3], [3], [1, 2, 3, 5], [2, 3, 4], [3, 5, 7], [2, 4, 6]])
@@ -53,29 +58,29 @@ class Style:
         self.late_frees = random.choice([0, 0, 0, 0.3, 1])
         self.noalias = random.choice([0, 0.7, 1])
         self.alignments = random.choice([[None], [None], [64], [None, 64]])
-        self._weights = dict(_BASIC)
+        self.weights = dict(_BASIC)
         for family in random.sample(_FAMILIES, random.randint(1, 3)):
-            self._weights |= family
+            self.weights |= family
         self._nestings_left = 2
 
     def statements(self, block, least, most):
         for _ in range(self.random.randint(least, most)):
-            allowed = {write: n for write, n in self._weights.items() if self._nestings_left or write not in _NESTING}
+            allowed = {write: n for write, n in self.weights.items() if self._nestings_left or write not in _NESTING}
             (write,) = self.random.choices(list(allowed), list(allowed.values()))
             self._nestings_left -= write in _NESTING
             write(block)
 
 
-def generate(seed):
+def generate(seed, style_of=Style):
     """The text of a module. Its function `@entry` takes any of `generator.INPUTS`."""
-    module, style = Module(), Style(seed)
+    module, style = Module(), style_of(seed)
     module.symbols = [
         "func.func private @random_noise(index, memref<*xf64>)",
         "func.func private @random_show(memref<*xf64>)",
     ]
     kernel = Function(module, style, "@kernel")
     block = Block(kernel)
-    style.statements(block, 3, 7)
+    style.statements(block, *style.lengths)
     results = [movement.owned(block, block.take())] if block.chance(0.3) else []
     while block.unread:
         movement.output(block)

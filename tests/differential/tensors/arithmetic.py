@@ -5,11 +5,9 @@ from functools import reduce as fold
 from differential.generator.model import commas
 from differential.oracle.linalg import CONTRACTIONS
 from differential.tensors import movement, views
-from differential.tensors.block import MOST_ELEMENTS, volume
+from differential.tensors.block import volume
 from differential.tensors.movement import static_dimensions
 from differential.tensors.nests import OLD, Access, Index, Lookup, Nest, Sum, generic, operands, whole, write
-
-_MOST_STEPS = 500
 
 
 def _formula(block, leaves):
@@ -123,7 +121,7 @@ def add_into(block, source, target):
         free.pop(loop, None)
         count += loop == count
         subscripts.append(loop)
-    if volume([*source.type.sizes, *free.values()]) > _MOST_STEPS and len(source.type.sizes) > 1:
+    if volume([*source.type.sizes, *free.values()]) > block.style.most_steps and len(source.type.sizes) > 1:
         return add_into(block, _reduced(block, source)[0], target)
     if not block.is_writable(target, source):
         source = movement.copy_to(block, source, block.allocate(source.type.sizes))
@@ -141,10 +139,10 @@ def _contraction(block, name):
     spatial = [letters.index(letter) for letter in sliding]
 
     def suits(sizes):
-        fits = len(sizes) == len(letters) and volume(sizes) <= MOST_ELEMENTS
+        fits = len(sizes) == len(letters) and volume(sizes) <= block.style.most_elements
         return fits and set(spatial) <= set(static_dimensions(sizes))
 
-    shape = [block.random.choice([3, 4, 5]) if letter in sliding else 1 for letter in letters]
+    shape = [block.random.choice(block.style.image_sizes) if letter in sliding else 1 for letter in letters]
     for d in block.shuffled([d for d in range(len(shape)) if d not in spatial]):
         shape[d] = block.extent(shape)
     source = block.take(suits, shape)
@@ -160,7 +158,7 @@ def _contraction(block, name):
         sizes[x] = (sizes[x] - 1 - (sizes[x.upper()] - 1) * dilations[x]) // strides[x] + 1
     for letter in (letter for letter in output_letters if letter not in sizes):
         size = block.extent([sizes[x] for x in output_letters if x in sizes])
-        sizes[letter] = size if volume([size, *sizes.values()]) <= _MOST_STEPS else 1
+        sizes[letter] = size if volume([size, *sizes.values()]) <= block.style.most_steps else 1
     weights = _weights(block, [sizes[letter] for letter in weight_letters])
     target = _accumulator(block, [sizes[letter] for letter in output_letters], source, weights)
 

@@ -8,7 +8,6 @@ from differential.generator.text import braced
 
 SCALARS = {"%p": "i1", "%n": "index", "%k": "index"}
 """The values that any function may use. As sizes, `%n` is from 0 to 3 and `%k` from 2 to 5."""
-MOST_ELEMENTS = 64
 
 
 def volume(sizes):
@@ -111,7 +110,7 @@ class Block:
 
     def extent(self, others=()):
         """The size of one more dimension."""
-        fitting = [size for size in self.style.extents if volume([size, *others]) <= MOST_ELEMENTS]
+        fitting = [size for size in self.style.extents if volume([size, *others]) <= self.style.most_elements]
         return self.random.choice(fitting or [1])
 
     def shape(self, rank=None):

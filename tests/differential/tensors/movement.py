@@ -1,10 +1,8 @@
 """Statements that compute nothing: fills, copies, transposes, padding, concatenations and views."""
 
 from differential.tensors import views
-from differential.tensors.block import MOST_ELEMENTS, floats, volume
+from differential.tensors.block import floats, volume
 from differential.tensors.nests import OLD, Access, Nest, operands, whole, write
-
-_ROOMY = 2 * MOST_ELEMENTS
 
 
 def static_dimensions(sizes, least=1):
@@ -96,17 +94,19 @@ def padded(block, source, dimensions):
 
 
 def pad(block):
-    source = block.take(lambda sizes: volume(sizes) <= MOST_ELEMENTS)
+    source = block.take(lambda sizes: volume(sizes) <= block.style.most_elements)
     dimensions = block.shuffled(static_dimensions(source.type.sizes))[:2]
     block.made(padded(block, source, dimensions))
 
 
 def concatenate(block):
     """As a near miss, the parts overlap, or leave a gap in a buffer that was filled."""
-    first = block.take(lambda sizes: static_dimensions(sizes) and volume(sizes) <= MOST_ELEMENTS, [3, block.extent()])
+    first = block.take(
+        lambda sizes: static_dimensions(sizes) and volume(sizes) <= block.style.most_elements, [3, block.extent()]
+    )
     sizes = list(first.type.sizes)
     d, parts = block.random.choice(static_dimensions(sizes)), [first]
-    for _ in range(block.random.choice([1, 1, 2]) if 3 * volume(sizes) <= _ROOMY else 1):
+    for _ in range(block.random.choice([1, 1, 2]) if 3 * volume(sizes) <= 2 * block.style.most_elements else 1):
         part = block.take_shaped([*sizes[:d], block.random.choice([1, sizes[d], sizes[d]]), *sizes[d + 1 :]])
         if block.chance(0.6):
             part = write(block, Nest([whole(part)], whole(block.allocate(part.type.sizes)), ("mulf", 0, 0.6)))
