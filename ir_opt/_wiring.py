@@ -1,22 +1,32 @@
 """Gives the object model, which imports nothing above it, its parser, printer and dialects.
 
-The syntax package is imported on first use: Lark takes longer to load than all the rest, and by then
-the command line has turned the collector off and can end quietly on Ctrl-C.
+Each is imported on first use: by then the command line has turned the collector off and can end quietly on Ctrl-C.
 """
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-from ir_opt import dialects
 from ir_opt.ir import hooks
-from ir_opt.ir.locations import Aliases
-from ir_opt.ir.module import Module
-from ir_opt.ir.operation import Operation
-from ir_opt.ir.resources import Blob
-from ir_opt.ir.source import Source
-from ir_opt.ir.term import Term
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ir_opt.ir.locations import Aliases
+    from ir_opt.ir.module import Module
+    from ir_opt.ir.operation import Operation
+    from ir_opt.ir.resources import Blob
+    from ir_opt.ir.term import Term
+
+
+def _load_dialect(name: str) -> None:
+    from ir_opt import dialects
+
+    hooks.load_dialect = dialects.load
+    dialects.load(name)
 
 
 def _parse_module(text: str | bytes, name: str, aliases: Aliases) -> Module:
+    from ir_opt.ir.source import Source
     from ir_opt.syntax.decoding import decode
     from ir_opt.syntax.parser import parse
 
@@ -42,7 +52,7 @@ def _to_text(top: Module | Operation) -> str:
 
 
 def connect() -> None:
-    hooks.load_dialect = dialects.load
+    hooks.load_dialect = _load_dialect
     hooks.parse_module = _parse_module
     hooks.parse_term = _parse_term
     hooks.parse_resources = _parse_resources

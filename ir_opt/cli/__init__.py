@@ -1,9 +1,13 @@
 """The `ir-opt` process: how it starts, and each way that it ends."""
 
+from __future__ import annotations
+
 import gc
-import os
 import sys
-from typing import NoReturn
+
+TYPE_CHECKING = False  # What is imported before `main` runs is not guarded against Ctrl-C.
+if TYPE_CHECKING:
+    from typing import NoReturn
 
 
 def main() -> NoReturn:
@@ -11,10 +15,10 @@ def main() -> NoReturn:
     gc.disable()
     try:
         succeeded = run(sys.argv[1:])
-    except KeyboardInterrupt:
-        _die_of("SIGINT")
-    except BrokenPipeError:
-        _die_of("SIGPIPE")
+    except (KeyboardInterrupt, BrokenPipeError) as error:
+        from ir_opt.cli.signals import die_of
+
+        die_of("SIGINT" if isinstance(error, KeyboardInterrupt) else "SIGPIPE")
     # Frozen objects are spared the collection that Python makes as it exits.
     gc.freeze()
     sys.exit(0 if succeeded else 1)
@@ -51,14 +55,3 @@ def run(arguments: list[str]) -> bool:
         failure = MLIRError(f"internal error: {describe_crash(error)}")
     terminal.show(failure.diagnostic)
     return False
-
-
-def _die_of(signal_name: str) -> NoReturn:
-    """Ends quietly and by the signal, which is how a shell or `make` knows to stop as well."""
-    import signal
-
-    if os.name == "posix":
-        number = signal.Signals[signal_name]
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)
-    os._exit(1)
