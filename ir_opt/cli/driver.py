@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from ir_opt.analysis.functions import unbufferized
-from ir_opt.cli.files import atomic_output, read_source, split_source, write_pieces
+from ir_opt.cli.files import check_output, read_source, split_source, write_outputs
 from ir_opt.cli.tables import statistics_table, timing_table
 from ir_opt.cli.terminal import Terminal
 from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler, MLIRError
@@ -19,7 +19,7 @@ from ir_opt.ir.module import Module
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.source import Source
 from ir_opt.passes.manager import InternalError, Watcher, needs_buffers, run_passes
-from ir_opt.passes.pipeline import Step
+from ir_opt.passes.pipeline import Step, options_of
 from ir_opt.syntax.parser import parse
 from ir_opt.syntax.printer import PrintOptions, print_pieces
 
@@ -48,6 +48,17 @@ class Settings(NamedTuple):
     mlir_timing: bool
     mlir_pass_statistics: bool
 
+    @property
+    def side_inputs(self) -> list[str]:
+        """The files that are read besides the IR."""
+        of_passes = [
+            getattr(pass_, field.name)
+            for pass_, _ in self.steps
+            for field, _ in options_of(type(pass_)).values()
+            if field.metadata.get("is_input_file")
+        ]
+        return [*self.load_ops, *filter(None, of_passes)]
+
 
 class Driver:
     def __init__(self, settings: Settings, terminal: Terminal) -> None:
@@ -62,6 +73,7 @@ class Driver:
         self.which_chunk = ""
         self.seconds: defaultdict[str, float] = defaultdict(float)
         self.statistics = [(step.pass_.name, Counter[str]()) for step in settings.steps]
+        check_output("-o", settings.output_file, settings.side_inputs)
         self.memory = None
         if settings.memory_report is not None or settings.memory_plot is not None or settings.arg_shapes:
             from ir_opt.cli.report import MemoryReport
@@ -69,7 +81,7 @@ class Driver:
             has_budget = any(getattr(step.pass_, "budget", None) is not None for step in settings.steps)
             if settings.memory_report is None and settings.memory_plot is None and not has_budget:
                 raise MLIRError("option '--arg-shapes' needs --memory-report, --memory-plot or a budget")
-            files = settings.input_file, settings.output_file, *settings.load_ops
+            files = settings.input_file, settings.output_file, *settings.side_inputs
             self.memory = MemoryReport(settings.memory_report, settings.memory_plot, settings.arg_shapes, files)
 
     def run(self) -> bool:
@@ -84,12 +96,11 @@ class Driver:
             self.terminal.write("(reading MLIR from the terminal; end it with Ctrl-D, or see ir-opt --help)\n")
         output = self.process_chunks(read_source(settings.input_file))
         self.terminal.rest()
-        if self.memory:
-            self.memory.write(self.terminal, self.has_failed)
+        outputs = self.memory.finish(self.terminal, self.has_failed) if self.memory else []
         # A pipe gets the chunks that worked; a file is written whole or not at all.
         if not self.has_failed or settings.output_file == "-":
-            with atomic_output(settings.output_file) as file:
-                write_pieces(file, output)
+            outputs.append((settings.output_file, output))
+        write_outputs(outputs)
         if settings.mlir_pass_statistics:
             self.terminal.write(statistics_table(self.statistics))
         if settings.mlir_timing:

@@ -8,12 +8,15 @@ import mmap
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
 
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.source import Source
 from ir_opt.syntax.decoding import decode
+
+Output = tuple[str, Sequence[str] | bytes]
+"""A path, and its contents."""
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 _PIECES_PER_WRITE = 512
@@ -56,19 +59,67 @@ def write_pieces(file: BinaryIO, pieces: Sequence[str]) -> None:
                 file.write(text[offset : offset + _CHARACTERS_PER_WRITE].encode(errors="surrogateescape"))
 
 
+def check_output(flag: str, path: str, others: Iterable[str]) -> None:
+    """Before any work: that `path` can be a file, and is none of the `others` that the run reads or writes."""
+    if path == "-":
+        return
+    if any(_is_same_file(path, other) for other in others if other != "-"):
+        raise MLIRError(f"option '{flag}' would overwrite '{path}', which this run also reads or writes")
+    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
+        raise MLIRError(f"cannot write '{path}': {os.strerror(errno.EISDIR if os.path.isdir(path) else errno.ENOENT)}")
+
+
+def _is_same_file(a: str, b: str) -> bool:
+    """A device or a pipe has no contents to lose."""
+    with contextlib.suppress(OSError):
+        return os.path.samefile(a, b) and os.path.isfile(a)
+    return os.path.realpath(a) == os.path.realpath(b)
+
+
+def is_standard_output(path: str) -> bool:
+    """Also under another name, unless that is /dev/null or a terminal."""
+    with contextlib.suppress(OSError):
+        return path == "-" or (_stream_of(found := os.stat(path)) == _STDOUT and not stat.S_ISCHR(found.st_mode))
+    return False
+
+
+def write_outputs(outputs: Sequence[Output]) -> None:
+    """Each file is written as a draft beside it. Only when all are complete do they replace the old ones."""
+    drafts: dict[str, str] = {}
+
+    def discard() -> None:
+        for draft in drafts.values():
+            with contextlib.suppress(OSError):
+                os.remove(draft)
+
+    with contextlib.ExitStack() as stack:
+        if any(path != "-" for path, _ in outputs):
+            from ir_opt.cli.signals import if_terminated
+
+            stack.enter_context(if_terminated(discard))
+        stack.callback(discard)
+        for path, contents in outputs:
+            with _blaming(path), _open_output(path, drafts) as file:
+                if isinstance(contents, bytes):
+                    file.write(contents)
+                else:
+                    write_pieces(file, contents)
+        for path, draft in drafts.items():
+            with _blaming(path):
+                os.replace(draft, os.path.realpath(path))
+
+
 @contextlib.contextmanager
-def atomic_output(path: str) -> Iterator[BinaryIO]:
-    """What is written replaces the file at `path` when the block ends, unless it ends in an exception."""
+def _blaming(path: str) -> Iterator[None]:
     try:
-        with _open_output(path) as file:
-            yield file
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
         raise MLIRError(f"cannot write '{'<stdout>' if path == '-' else path}': {error.strerror}") from None
 
 
-def _open_output(path: str) -> contextlib.AbstractContextManager[BinaryIO]:
+def _open_output(path: str, drafts: dict[str, str]) -> contextlib.AbstractContextManager[BinaryIO]:
     if path == "-":
         return open(_STDOUT, "wb", closefd=False)
     try:
@@ -76,31 +127,31 @@ def _open_output(path: str) -> contextlib.AbstractContextManager[BinaryIO]:
     except FileNotFoundError:
         if not os.path.basename(path):
             raise
-        return _replacement(os.path.realpath(path), None)
-    # /dev/stdout may lead to a regular file, which the shell holds open.
-    for stream in (_STDOUT, _STDERR):
-        with contextlib.suppress(OSError):
-            if os.path.samestat(existing, os.fstat(stream)):
-                return open(stream, "wb", closefd=False)
+        return _draft(path, None, drafts)
+    if stream := _stream_of(existing):
+        return open(stream, "wb", closefd=False)
     if not stat.S_ISREG(existing.st_mode):
         return open(path, "wb")
     if not os.access(path, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-    return _replacement(os.path.realpath(path), existing)
+    return _draft(path, existing, drafts)
+
+
+def _stream_of(file: os.stat_result) -> int | None:
+    """/dev/stdout may lead to a regular file, which the shell holds open."""
+    for stream in (_STDOUT, _STDERR):
+        with contextlib.suppress(OSError):
+            if os.path.samestat(file, os.fstat(stream)):
+                return stream
+    return None
 
 
 @contextlib.contextmanager
-def _replacement(target: str, existing: os.stat_result | None) -> Iterator[BinaryIO]:
-    draft = os.path.join(os.path.dirname(target), f".ir-opt-{os.urandom(6).hex()}")
-    try:
-        with open(draft, "xb") as file:
-            if existing:
-                with contextlib.suppress(OSError, AttributeError):  # Not every user or system can give a file away.
-                    os.chown(draft, existing.st_uid, existing.st_gid)
-                os.chmod(draft, stat.S_IMODE(existing.st_mode))
-            yield file
-        os.replace(draft, target)
-    except BaseException:
-        with contextlib.suppress(OSError):
-            os.remove(draft)
-        raise
+def _draft(path: str, existing: os.stat_result | None, drafts: dict[str, str]) -> Iterator[BinaryIO]:
+    draft = drafts[path] = os.path.join(os.path.dirname(os.path.realpath(path)), f".ir-opt-{os.urandom(6).hex()}")
+    with open(draft, "xb") as file:
+        if existing:
+            with contextlib.suppress(OSError, AttributeError):  # Not every user or system can give a file away.
+                os.chown(draft, existing.st_uid, existing.st_gid)
+            os.chmod(draft, stat.S_IMODE(existing.st_mode))
+        yield file

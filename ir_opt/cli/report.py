@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from ir_opt.analysis.peak.profile import FunctionProfile, profile
-from ir_opt.cli.files import atomic_output, write_pieces
+from ir_opt.cli.files import Output, check_output
 from ir_opt.cli.terminal import Terminal
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.module import Module
@@ -40,20 +39,20 @@ class MemoryReport:
             assign_names(changed.operation)  # New buffers are reported under the names that they are printed with.
         self._comparisons += compare(chunk, before, self.snapshot(changed) if changed else [])
 
-    def write(self, terminal: Terminal, has_failed: bool) -> None:
+    def finish(self, terminal: Terminal, has_failed: bool) -> list[Output]:
         """The terminal gets the chunks that worked; a file is written whole or not at all."""
         if not has_failed:
             self.shapes.check_all_used()
         if self._report == "" and (self._comparisons or not has_failed):
             terminal.write(as_text(self._comparisons))
+        outputs: list[Output] = []
         if self._report and not has_failed:
-            with atomic_output(self._report) as file:
-                write_pieces(file, [as_json(self._comparisons)])
+            outputs.append((self._report, [as_json(self._comparisons)]))
         if self._plot and not has_failed:
             from ir_opt.report.plot import as_picture
 
-            with atomic_output(self._plot) as file:
-                file.write(as_picture(self._comparisons, _extension(self._plot)))
+            outputs.append((self._plot, as_picture(self._comparisons, _extension(self._plot))))
+        return outputs
 
 
 def _extension(path: str) -> str:
@@ -63,20 +62,11 @@ def _extension(path: str) -> str:
 def _check_target(flag: str, path: str, extensions: Sequence[str], others: Sequence[str]) -> None:
     if _extension(path) not in extensions:
         raise MLIRError(f"option '{flag}' takes a file that ends in .{' or .'.join(extensions)}, not '{path}'")
-    if any(_is_same_file(path, other) for other in others if other != "-"):
-        raise MLIRError(f"option '{flag}' would overwrite '{path}', which this run also reads or writes")
-    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
-        reason = "Is a directory" if os.path.isdir(path) else "No such file or directory"
-        raise MLIRError(f"cannot write '{path}': {reason}")
-
-
-def _is_same_file(a: str, b: str) -> bool:
-    with contextlib.suppress(OSError):
-        return os.path.samefile(a, b)
-    return os.path.realpath(a) == os.path.realpath(b)
+    check_output(flag, path, others)
 
 
 def _check_matplotlib() -> None:
+    os.environ.pop("MPLBACKEND", None)  # A file needs no backend, and Jupyter's may not be installed here.
     try:
         import matplotlib  # noqa: F401
     except ImportError:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
@@ -20,8 +21,9 @@ class Diagnostic(NamedTuple):
 
     def render(self, style: Callable[[str, str], str] = lambda role, text: text) -> str:
         """`style` dresses up a piece of text by its role: a severity, "place" or "caret"."""
-        place = style("place", f"{self.position}: ") if self.position else ""
-        lines = [f"{place}{style(self.severity, f'{self.severity}:')} {self.message}"]
+        place = style("place", f"{printable(str(self.position))}: ") if self.position else ""
+        message = "\n".join(map(printable, self.message.split("\n")))
+        lines = [f"{place}{style(self.severity, f'{self.severity}:')} {message}"]
         if self.position:
             excerpt, indent = _excerpt(self.position)
             lines += [excerpt, indent + style("caret", "^")]
@@ -29,6 +31,20 @@ class Diagnostic(NamedTuple):
 
 
 DiagnosticHandler = Callable[[Diagnostic], None]
+
+
+def valid_unicode(text: str) -> str:
+    r"""Surrogates stand for bytes that were not decoded. Those that are no UTF-8 either are written as `\xff`."""
+    return re.sub(
+        "[\udc80-\udcff]+", lambda run: run[0].encode(errors="surrogateescape").decode(errors="backslashreplace"), text
+    )
+
+
+def printable(text: str) -> str:
+    """With an escape for each character that a terminal or a file format might act on."""
+    return (
+        text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in valid_unicode(text))
+    )
 
 
 def _excerpt(position: Position) -> tuple[str, str]:

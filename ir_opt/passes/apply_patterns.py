@@ -17,7 +17,7 @@ class ApplyPatterns(Pass):
 
     name = "apply-patterns"
 
-    file: str = field(metadata={"help": "The MLIR file that holds the two functions."})
+    file: str = field(metadata={"help": "The MLIR file that holds the two functions.", "is_input_file": True})
 
     def run_on_module(self, root: Operation, context: PassContext) -> None:
         if PatternRewriter not in context.cache:

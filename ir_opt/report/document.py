@@ -6,6 +6,7 @@ import json
 from collections.abc import Sequence
 
 from ir_opt.analysis.peak.profile import Buffer, Frame, Place
+from ir_opt.ir.diagnostics import valid_unicode
 from ir_opt.report.comparison import Comparison, Side
 
 VERSION = 1
@@ -14,7 +15,18 @@ _Object = dict[str, object]
 
 
 def as_json(comparisons: Sequence[Comparison]) -> str:
-    return json.dumps({"version": VERSION, "functions": [_function(comparison) for comparison in comparisons]}) + "\n"
+    document = {"version": VERSION, "functions": [_function(comparison) for comparison in comparisons]}
+    text = json.dumps(document)
+    # A name may hold bytes that are not UTF-8, and many readers refuse the lone surrogates that stand for them.
+    return (json.dumps(_with_valid_unicode(document)) if "\\udc" in text else text) + "\n"
+
+
+def _with_valid_unicode(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _with_valid_unicode(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_valid_unicode(item) for item in value]
+    return valid_unicode(value) if isinstance(value, str) else value
 
 
 def _function(comparison: Comparison) -> _Object:

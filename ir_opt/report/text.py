@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from ir_opt.analysis.peak.ledger import Kind
 from ir_opt.analysis.peak.profile import Buffer, Frame, Place, SpaceProfile
+from ir_opt.ir.diagnostics import printable
 from ir_opt.report.comparison import Comparison, Side
-from ir_opt.report.wording import LARGEST_NEED, plain, shortened, title
+from ir_opt.report.wording import LARGEST_NEED, shortened, title
 from ir_opt.units import size_text
 
 _MOST_ROWS = 8
@@ -66,7 +67,7 @@ def _caveats(profile: SpaceProfile, when: str) -> Iterator[str]:
     if profile.caveats:
         yield ""
         yield f"The peak{when} may be higher:"
-        yield from (f"  {plain(reason)}{_at(place.location)}" for place, reason in profile.caveats[:_MOST_ROWS])
+        yield from (f"  {printable(reason)}{_at(place.location)}" for place, reason in profile.caveats[:_MOST_ROWS])
         if len(profile.caveats) > _MOST_ROWS:
             yield f"  and {len(profile.caveats) - _MOST_ROWS} more"
 
@@ -77,7 +78,7 @@ def _buffers(buffers: Sequence[Buffer]) -> Iterator[str]:
         copies = f"{buffer.count_at_peak} copies" if buffer.count_at_peak > 1 else None
         what = ", ".join(filter(None, (buffer.type, _REMARKS.get(buffer.kind), copies)))
         size = size_text(buffer.size and buffer.size * buffer.count_at_peak)
-        cells = (shortened(plain(cell), _WIDEST_CELL) for cell in (buffer.name, what))
+        cells = (shortened(printable(cell), _WIDEST_CELL) for cell in (buffer.name, what))
         rows.append([size, *cells, _where(buffer.origin.location)])
     if rest := buffers[_MOST_ROWS:]:
         sizes = [buffer.size * buffer.count_at_peak for buffer in rest if buffer.size is not None]
@@ -93,7 +94,7 @@ def _change(profiles: Sequence[SpaceProfile]) -> str:
 
 
 def _op(place: Place | None) -> str:
-    return f"{plain(place.op)}{_at(place.location)}" if place else ""
+    return f"{printable(place.op)}{_at(place.location)}" if place else ""
 
 
 def _at(location: Sequence[Frame]) -> str:
@@ -102,7 +103,7 @@ def _at(location: Sequence[Frame]) -> str:
 
 def _where(location: Sequence[Frame]) -> str:
     """The innermost frame is often in a library, so its caller is shown too."""
-    frames = (f"{plain(file)}:{line}" + (f":{column}" if column else "") for file, line, column in location)
+    frames = (f"{printable(file)}:{line}" + (f":{column}" if column else "") for file, line, column in location)
     return " from ".join(list(frames)[:_MOST_FRAMES])
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ir_opt.cli import driver
+from ir_opt.cli import files
 from ir_opt.cli.files import write_pieces
 
 CLEAN = """\
@@ -94,7 +94,7 @@ def test_a_disk_that_fills_up_leaves_the_old_file(run, monkeypatch):
         file.write(b"half")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(driver, "write_pieces", fill_up)
+    monkeypatch.setattr(files, "write_pieces", fill_up)
     Path("out").write_text("old")
     assert run("in.mlir", "-o", "out") == (False, "", "ir-opt: error: cannot write 'out': No space left on device\n")
     assert Path("out").read_text() == "old"
@@ -150,3 +150,27 @@ def test_pieces_of_any_size_are_written_whole_and_in_small_writes():
     write_pieces(sink, pieces)
     assert sink.getvalue() == "".join(pieces).encode(errors="surrogateescape")
     assert sink.largest < 1_000_000
+
+
+@pytest.mark.parametrize("output", ["side.json", "link"])
+@pytest.mark.parametrize(
+    "flag", ["--load-ops=side.json", "--apply-patterns=file=side.json", "-p=any(apply-patterns{file=./side.json})"]
+)
+def test_no_output_replaces_declarations_or_patterns(run, flag, output):
+    Path("side.json").write_text("")
+    Path("link").symlink_to("side.json")
+    assert f"option '-o' would overwrite '{output}'" in run("in.mlir", flag, "-o", output).err
+    assert "would overwrite 'side.json'" in run("in.mlir", flag, "--memory-report=side.json").err
+    assert Path("side.json").read_text() == ""
+
+
+def test_a_device_may_be_both_read_and_written(run):
+    assert run("in.mlir", "--load-ops", os.devnull, "-o", os.devnull) == (True, "", "")
+
+
+def test_names_reach_the_terminal_escaped(run):
+    name = "\x1b[2J\n\udcff.mlir"
+    Path(name).write_text('func.func @"\\1B]0;\\07\\C2\\9B"() {\n  %a = memref.alloc() : memref<4xf32>\n  return\n}')
+    err = run(name, "--minimize-peak-memory").err
+    assert err.startswith(r"\x1b[2J\n\xff.mlir:2:8: warning: @\x1b]0;\x07\x9b frees nothing")
+    assert r"input file '\x1b[2J'" in run("\x1b[2J").err

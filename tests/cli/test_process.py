@@ -117,3 +117,66 @@ def test_a_plain_run_imports_nothing_optional(ir_opt_command):
     imported = {line.rpartition("|")[2].strip() for line in stderr.splitlines()}
     assert "ir_opt.cli.driver" in imported
     assert not imported & {"matplotlib", "importlib.metadata", "tomllib", "json", "difflib", "ir_opt.cli.expectations"}
+
+
+SIGNAL_WHILE_WRITING = """
+import signal, sys
+from ir_opt.cli import files, main
+
+number = signal.Signals[sys.argv.pop()]
+signal.signal(number, getattr(signal, sys.argv.pop()))
+write = files.write_pieces
+
+def interrupted(file, pieces):
+    write(file, pieces)
+    if "module" in "".join(pieces):
+        signal.raise_signal(number)
+
+files.write_pieces = interrupted
+main()
+"""
+
+
+def signal_while_writing(folder, handler, name):
+    """When the report is complete, and the output nearly so."""
+    for file in ("in.mlir", "report.json"):
+        (folder / file).write_text(VICTIM)
+    arguments = "in.mlir", "-o", "in.mlir", "--memory-report=report.json", handler, name
+    return subprocess.run([sys.executable, "-c", SIGNAL_WHILE_WRITING, *arguments], cwd=folder, capture_output=True)
+
+
+@pytest.mark.parametrize(
+    ("handler", "name"), [("SIG_DFL", "SIGTERM"), ("SIG_DFL", "SIGHUP"), ("default_int_handler", "SIGINT")]
+)
+def test_a_signal_while_writing_leaves_the_old_files_and_no_draft(tmp_path, handler, name):
+    result = signal_while_writing(tmp_path, handler, name)
+    assert (result.returncode, result.stderr) == (-signal.Signals[name], b"")
+    assert [path.read_text() for path in tmp_path.iterdir()] == [VICTIM, VICTIM]
+
+
+def test_a_hangup_stays_ignored_under_nohup(tmp_path):
+    assert signal_while_writing(tmp_path, "SIG_IGN", "SIGHUP").returncode == 0
+    assert (tmp_path / "in.mlir").read_text().startswith("module")
+
+
+CTRL_C_AT_THE_FIRST_LARGE_IMPORT = """
+import signal, sys
+
+SMALL = {"ir_opt", "ir_opt._wiring", "ir_opt.ir", "ir_opt.ir.hooks", "ir_opt.cli", "__future__", "gc"}
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+class Interrupter:
+    def find_spec(name, path, target):
+        if name not in SMALL:
+            sys.meta_path.remove(Interrupter)
+            signal.raise_signal(signal.SIGINT)
+
+sys.meta_path.insert(0, Interrupter)
+from ir_opt.cli import main
+main()
+"""
+
+
+def test_ctrl_c_during_start_up_is_quiet():
+    result = subprocess.run([sys.executable, "-c", CTRL_C_AT_THE_FIRST_LARGE_IMPORT], input=b"", capture_output=True)
+    assert (result.returncode, result.stderr) == (-signal.SIGINT, b"")

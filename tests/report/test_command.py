@@ -66,7 +66,7 @@ def test_names_stay_text(ir_opt_command, mlir, tmp_path):
     path = tmp_path / "plot.svg"
     run = ir_opt_command(PASS, "--memory-report", f"--memory-plot={path}", stdin=mlir(ODD_NAMES + PROGRAM))
     assert run.stderr.replace("\n", "").isprintable()
-    assert r"\x1b[31m\n\udcff.py:1:1" in run.stderr
+    assert r"\x1b[31m\n\xff.py:1:1" in run.stderr
     texts = {element.text for element in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")}
     assert {r"@$x^{$<b>&\x1b[2J", "before: peak 150 B", "after: peak 100 B", "largest op's need: 100 B"} <= texts
 
@@ -103,3 +103,27 @@ def test_a_failed_run_keeps_the_old_report(ir_opt_command, mlir, tmp_path):
     path.write_text("old")
     run = ir_opt_command("--split-input-file", f"--memory-report={path}", stdin=mlir(PROGRAM) + "\n// -----\n}")
     assert (run.returncode, path.read_text()) == (1, "old")
+
+
+@pytest.mark.parametrize("output", ["/dev/full", "missing/out.mlir"])
+def test_an_output_that_cannot_be_written_keeps_the_old_report_and_picture(ir_opt_command, mlir, tmp_path, output):
+    for name in ("report.json", "plot.svg"):
+        (tmp_path / name).write_text("old")
+    flags = "--memory-report=report.json", "--memory-plot=plot.svg", "-o", output
+    run = ir_opt_command(*flags, cwd=tmp_path, stdin=mlir(PROGRAM))
+    assert run.returncode == 1 and f"cannot write '{output}'" in run.stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old", "old"]
+
+
+def test_the_backend_of_jupyter_does_not_matter(ir_opt_command, mlir, tmp_path):
+    jupyter = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    run = ir_opt_command("--memory-plot=plot.png", cwd=tmp_path, stdin=mlir(PROGRAM), env=jupyter)
+    assert (run.returncode, run.stderr) == (0, "")
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_json_holds_no_lone_surrogate(ir_opt_command, mlir, tmp_path):
+    ir_opt_command("--memory-report=report.json", cwd=tmp_path, stdin=mlir(ODD_NAMES.replace("<b>", r"\FE😀")))
+    (function,) = json.loads((tmp_path / "report.json").read_text())["functions"]
+    assert function["name"] == "@$x^{$\\xfe😀&\x1b[2J"
+    assert function["memory_spaces"][0]["before"]["buffers"][0]["location"][0]["file"] == "\x1b[31m\n\\xff.py"
