@@ -35,6 +35,7 @@ class Settings(NamedTuple):
     explain: bool
     memory_report: str | None
     memory_plot: str | None
+    max_peak: tuple[str, ...]
     arg_shapes: tuple[str, ...]
     split_input_file: str | None
     output_split_marker: str
@@ -47,6 +48,10 @@ class Settings(NamedTuple):
     mlir_print_ir_after_all: bool
     mlir_timing: bool
     mlir_pass_statistics: bool
+
+    @property
+    def shows_memory(self) -> bool:
+        return self.memory_report is not None or self.memory_plot is not None
 
     @property
     def side_inputs(self) -> list[str]:
@@ -75,14 +80,10 @@ class Driver:
         self.statistics = [(step.pass_.name, Counter[str]()) for step in settings.steps]
         check_output("-o", settings.output_file, settings.side_inputs)
         self.memory = None
-        if settings.memory_report is not None or settings.memory_plot is not None or settings.arg_shapes:
-            from ir_opt.cli.report import MemoryReport
+        if settings.shows_memory or settings.max_peak or settings.arg_shapes:
+            from ir_opt.cli.report import Measurements
 
-            has_budget = any(getattr(step.pass_, "budget", None) is not None for step in settings.steps)
-            if settings.memory_report is None and settings.memory_plot is None and not has_budget:
-                raise MLIRError("option '--arg-shapes' needs --memory-report, --memory-plot or a budget")
-            files = settings.input_file, settings.output_file, *settings.side_inputs
-            self.memory = MemoryReport(settings.memory_report, settings.memory_plot, settings.arg_shapes, files)
+            self.memory = Measurements(settings)
 
     def run(self) -> bool:
         """Whether it succeeded."""
@@ -94,9 +95,11 @@ class Driver:
             load_ops(path)
         if settings.input_file == "-" and os.isatty(0):
             self.terminal.write("(reading MLIR from the terminal; end it with Ctrl-D, or see ir-opt --help)\n")
-        output = self.process_chunks(read_source(settings.input_file))
+        source = read_source(settings.input_file)
+        chunks = split_source(source, settings.split_input_file) if settings.split_input_file else [source]
+        output = self.process_chunks(chunks)
         self.terminal.rest()
-        outputs = self.memory.finish(self.terminal, self.has_failed) if self.memory else []
+        outputs = self.memory.finish(self.terminal, len(chunks), self.has_failed) if self.memory else []
         # A pipe gets the chunks that worked; a file is written whole or not at all.
         if not self.has_failed or settings.output_file == "-":
             outputs.append((settings.output_file, output))
@@ -107,9 +110,7 @@ class Driver:
             self.terminal.write(timing_table(self.seconds, time.perf_counter() - start))
         return not self.has_failed
 
-    def process_chunks(self, source: Source) -> list[str]:
-        marker = self.settings.split_input_file
-        chunks = split_source(source, marker) if marker else [source]
+    def process_chunks(self, chunks: Sequence[Source]) -> list[str]:
         output = []
         for number, chunk in enumerate(chunks):
             if len(chunks) > 1:
@@ -130,16 +131,18 @@ class Driver:
             module.operation.verify()
         if self.memory:
             with self.stage("Memory report", "measuring memory"):
-                before = self.memory.snapshot(module)
-            if not needs_buffers(self.settings.steps) and (warning := unbufferized(module.operation)):
+                before = self.memory.before_passes(module)
+            is_said_later = needs_buffers(self.settings.steps) or self.settings.max_peak
+            if not is_said_later and (warning := unbufferized(module.operation)):
                 report(warning)
         watcher = _Watcher(self, module, report)
         run_passes(self.settings.steps, module.operation, watcher)
+        if self.memory and not watcher.errors:
+            with self.stage("Memory report", "measuring memory"):
+                for error in self.memory.after_passes(module, number, before):
+                    watcher.report(error)
         if watcher.errors:
             return []
-        if self.memory:
-            with self.stage("Memory report", "measuring memory"):
-                self.memory.add(number, before, module if self.settings.steps else None)
         with self.stage("Output", "printing"):
             return print_pieces(module, self.print_options)
 
@@ -206,7 +209,11 @@ class _Watcher(Watcher):
     def running(self, stage: Step | None) -> AbstractContextManager[None]:
         if stage is None:
             return self.driver.stage("Verifier", "verifying")
-        progress = f"running {stage.name} (pass {self.steps_done + 1} of {len(self.settings.steps)})"
+        steps = self.settings.steps
+        step = steps[self.steps_done]
+        progress = f"running {step.name} (pass {self.steps_done + 1} of {len(steps)})"
+        if stage.name != step.name:
+            progress += f": {stage.name}"
         return self.driver.stage(type(stage.pass_).__name__, progress)
 
     def finished(self, statistics: Mapping[str, int]) -> None:

@@ -36,14 +36,20 @@ def _switch(flag: str, description: str, **settings: Any) -> Callable[[_Function
     cls=OptionalValue,
     implied="",
     metavar="FILE.json",
-    help="Report each function's peak memory before and after the passes, to stderr or as JSON.",
+    help="Report each function's peak memory before and after the passes, to stderr, or as JSON (- is stdout).",
 )
 @click.option("--memory-plot", metavar="FILE", help="Draw live memory over program order, as .png, .svg or .pdf.")
+@click.option(
+    "--max-peak",
+    metavar="[SPACE=]SIZE",
+    multiple=True,
+    help="Fail if a function may need more than SIZE, as 4MiB, in a memory space after the passes. Repeatable.",
+)
 @click.option(
     "--arg-shapes",
     metavar="[@NAME=]LIST",
     multiple=True,
-    help="For the report: each argument's shape or value, or _, as in 2x128x256,_,7. Repeatable.",
+    help="For dynamic sizes: each argument's shape or value, or _, as in 2x128x256,_,7. Repeatable.",
 )
 @click.option(
     "--split-input-file",

@@ -1,4 +1,4 @@
-"""`--memory-report` and `--memory-plot`: checks their files before any work, and writes them after it."""
+"""`--memory-report`, `--memory-plot` and `--max-peak`: checks them before any work, and measures each chunk."""
 
 from __future__ import annotations
 
@@ -6,53 +6,80 @@ import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ir_opt.analysis.peak.profile import FunctionProfile, profile
-from ir_opt.cli.files import Output, check_output
+from ir_opt.cli.files import Output, check_output, is_standard_output
 from ir_opt.cli.terminal import Terminal
-from ir_opt.ir.diagnostics import MLIRError
+from ir_opt.ir.diagnostics import Diagnostic, MLIRError
 from ir_opt.ir.module import Module
 from ir_opt.report.arguments import ArgumentShapes
 from ir_opt.report.comparison import Comparison, compare
 from ir_opt.report.document import as_json
+from ir_opt.report.limits import PeakLimits
 from ir_opt.report.text import as_text
 from ir_opt.syntax.names import assign_names
 
+if TYPE_CHECKING:
+    from ir_opt.cli.driver import Settings
 
-class MemoryReport:
-    def __init__(self, report: str | None, plot: str | None, shapes: Sequence[str], others: Sequence[str]) -> None:
-        """`report` is empty for the text. `others` are the files that the run reads or writes besides."""
-        if report:
-            _check_target("--memory-report", report, ["json"], others)
-        if plot is not None:
-            _check_target("--memory-plot", plot, ["png", "svg", "pdf"], [*others, report or "-"])
-            _check_matplotlib()
-        self._report, self._plot = report, plot
-        self.shapes = ArgumentShapes(shapes)
+
+class Measurements:
+    def __init__(self, settings: Settings) -> None:
+        _check_options(settings)
+        self._settings = settings
+        self._limits = PeakLimits(settings.max_peak)
         self._comparisons: list[Comparison] = []
+        self._measured_chunks = 0
+        self.shapes = ArgumentShapes(settings.arg_shapes)
 
-    def snapshot(self, module: Module) -> list[FunctionProfile]:
-        return profile(module.operation, self.shapes.of)
+    def before_passes(self, module: Module) -> list[FunctionProfile]:
+        is_needed = self._settings.shows_memory or not self._settings.steps
+        return profile(module.operation, self.shapes.of) if is_needed else []
 
-    def add(self, chunk: int, before: list[FunctionProfile], changed: Module | None) -> None:
-        if changed:
-            assign_names(changed.operation)  # New buffers are reported under the names that they are printed with.
-        self._comparisons += compare(chunk, before, self.snapshot(changed) if changed else [])
+    def after_passes(self, module: Module, chunk: int, before: list[FunctionProfile]) -> list[Diagnostic]:
+        """An error for each peak that is not within its limit."""
+        assign_names(module.operation)  # New buffers are reported under the names that they are printed with.
+        after = profile(module.operation, self.shapes.of) if self._settings.steps else []
+        self._comparisons += compare(chunk, before, after)
+        self._measured_chunks += 1
+        now = after if self._settings.steps else before
+        return self._limits.errors(module.operation, now) if self._settings.max_peak else []
 
-    def finish(self, terminal: Terminal, has_failed: bool) -> list[Output]:
-        """The terminal gets the chunks that worked; a file is written whole or not at all."""
-        if not has_failed:
+    def finish(self, terminal: Terminal, chunks: int, has_failed: bool) -> list[Output]:
+        """A stream gets the chunks that were measured, also those over a limit. A file needs a run that succeeded."""
+        report, plot = self._settings.memory_report, self._settings.memory_plot
+        if self._measured_chunks == chunks or not has_failed:
             self.shapes.check_all_used()
-        if self._report == "" and (self._comparisons or not has_failed):
-            terminal.write(as_text(self._comparisons))
+            for warning in self._limits.warnings():
+                terminal.show(warning)
         outputs: list[Output] = []
-        if self._report and not has_failed:
-            outputs.append((self._report, [as_json(self._comparisons)]))
-        if self._plot and not has_failed:
+        if not has_failed or (self._comparisons and report in ("", "-")):
+            if report == "":
+                terminal.write(as_text(self._comparisons))
+            elif report:
+                outputs.append((report, [as_json(self._comparisons)]))
+        if plot and not has_failed:
             from ir_opt.report.plot import as_picture
 
-            outputs.append((self._plot, as_picture(self._comparisons, _extension(self._plot))))
+            outputs.append((plot, as_picture(self._comparisons, _extension(plot))))
         return outputs
+
+
+def _check_options(settings: Settings) -> None:
+    report, plot = settings.memory_report, settings.memory_plot
+    others = settings.input_file, settings.output_file, *settings.side_inputs
+    has_budget = any(getattr(step.pass_, "budget", None) is not None for step in settings.steps)
+    if not (settings.shows_memory or settings.max_peak or has_budget):
+        raise MLIRError("option '--arg-shapes' needs --memory-report, --memory-plot, --max-peak or a budget")
+    if report == "-":
+        if is_standard_output(settings.output_file):
+            raise MLIRError("option '--memory-report=-' needs standard output to itself; add -o FILE or -o /dev/null")
+    elif report:
+        _check_target("--memory-report", report, ["json"], others)
+    if plot is not None:
+        _check_target("--memory-plot", plot, ["png", "svg", "pdf"], [*others, report or "-"])
+        _check_matplotlib()
 
 
 def _extension(path: str) -> str:

@@ -15,7 +15,7 @@ from ir_opt.ir.diagnostics import Diagnostic
 
 _STDERR = 2
 _COLOURS = {"error": "red", "warning": "magenta", "remark": "blue", "note": "cyan", "caret": "green"}
-_QUIET_SECONDS = 2.0
+_QUIET_SECONDS = 1.0
 _TICK_SECONDS = 0.25
 _ERASE_LINE = "\r\x1b[K"
 

@@ -32,6 +32,10 @@ class Comparison(NamedTuple):
         return function
 
     @property
+    def latest(self) -> FunctionProfile:
+        return self.after or self.function
+
+    @property
     def spaces(self) -> dict[str | None, list[Side]]:
         present = [(label, side) for label, side in (("before", self.before), ("after", self.after)) if side]
         return {

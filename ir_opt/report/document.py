@@ -34,6 +34,8 @@ def _function(comparison: Comparison) -> _Object:
         "name": comparison.function.name,
         "chunk": comparison.chunk,
         "location": _location(comparison.function.location),
+        "weight_bytes": comparison.latest.weights,
+        "argument_bytes": comparison.latest.arguments,
         "memory_spaces": [
             {"memory_space": space, "before": None, "after": None} | {side.label: _side(side) for side in sides}
             for space, sides in comparison.spaces.items()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ir_opt.analysis.peak.ledger import Kind
-from ir_opt.analysis.peak.profile import Buffer, Frame, Place, SpaceProfile
+from ir_opt.analysis.peak.profile import Buffer, Frame, FunctionProfile, Place, SpaceProfile
 from ir_opt.ir.diagnostics import printable
 from ir_opt.report.comparison import Comparison, Side
 from ir_opt.report.wording import LARGEST_NEED, shortened, title
@@ -26,15 +26,24 @@ def as_text(comparisons: Sequence[Comparison]) -> str:
     lines = ["Memory report"]
     for comparison in comparisons:
         function, spaces = comparison.function, comparison.spaces
+        residents = _residents(comparison.latest)
         if not spaces:
             lines += ["", f"{title(function.name, None)}{_at(function.location)}: no allocations"]
-        for space, sides in spaces.items():
+            lines += [f"  {line}" for line in residents]
+        for number, (space, sides) in enumerate(spaces.items()):
             lines += ["", f"{title(function.name, space)}{_at(function.location)}"]
-            lines += [f"  {line}".rstrip() for line in _section(sides)]
+            lines += [f"  {line}".rstrip() for line in _section(sides, [] if number else residents)]
     return "\n".join(lines if comparisons else [*lines, "", "no functions"]) + "\n"
 
 
-def _section(sides: Sequence[Side]) -> Iterator[str]:
+def _residents(function: FunctionProfile) -> list[str]:
+    totals = {"weights": function.weights, "arguments": function.arguments}
+    listed = ", ".join(f"{what} {size_text(size)}" for what, size in totals.items() if size != 0)
+    where = ", in all memory spaces" if any(function.spaces) else ""
+    return [f"Besides the peak{where}: {listed}"] if listed else []
+
+
+def _section(sides: Sequence[Side], residents: Sequence[str]) -> Iterator[str]:
     profiles = [side.profile for side in sides]
     rows = [
         ["peak", *(profile.bound_text(profile.peak) for profile in profiles), _change(profiles)],
@@ -43,6 +52,7 @@ def _section(sides: Sequence[Side]) -> Iterator[str]:
     ]
     header = [["", *(side.label for side in sides), ""]] if len(sides) > 1 else []
     yield from _table(header + rows, "<" + ">" * len(sides) + "<")
+    yield from residents
     for label, _, profile in sides:
         if profile.peak_place:
             yield ""

@@ -13,11 +13,13 @@ from ir_opt.analysis.peak.ledger import Kind, Site
 from ir_opt.analysis.peak.outline import Outline
 from ir_opt.analysis.peak.ownership import never_freed
 from ir_opt.analysis.peak.path import Usage, space_of
+from ir_opt.analysis.peak.residents import argument_bytes, weight_bytes
 from ir_opt.analysis.peak.sizes import Invocation, Sizes
 from ir_opt.analysis.peak.walk import usage_of
 from ir_opt.ir.interfaces.evaluation import StaticValue
 from ir_opt.ir.limits import room_to_recurse
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.symbols import is_private
 from ir_opt.units import size_text
 
 Frame = tuple[str, int, int]
@@ -71,6 +73,11 @@ class FunctionProfile(NamedTuple):
     op_count: int
     spaces: dict[str | None, SpaceProfile]
     """The default memory space is None."""
+    weights: int | None
+    """The bytes of its module's globals, if all are known."""
+    arguments: int | None
+    is_internal: bool
+    """Private and called here, so that its callers' profiles hold what it needs for the arguments that it gets."""
 
 
 def profile(root: Operation, arguments_of: Callable[[Operation], Sequence[StaticValue]]) -> list[FunctionProfile]:
@@ -87,9 +94,19 @@ def profile(root: Operation, arguments_of: Callable[[Operation], Sequence[Static
                 usage = usages[invocation] = usage_of(invocation, space, usages)
                 if invocation in spaces and (usage.sites or usage.caveats):
                     spaces[invocation][space] = _space_profile(usage)
+    weights = {module: weight_bytes(module) for module in {function.parent for function in bodies}}
+    called = {callee for caller, each in outlines.items() for callee in each.callees.values() if callee is not caller}
     return [
-        FunctionProfile(qualified_name(function), _location(function), len(outline.position), found)
-        for (function, outline), found in zip(outlines.items(), spaces.values(), strict=True)
+        FunctionProfile(
+            name=qualified_name(function),
+            location=_location(function),
+            op_count=len(invocation.outline.position),
+            spaces=spaces[invocation],
+            weights=weights[function.parent],
+            arguments=argument_bytes(invocation),
+            is_internal=function in called and is_private(function),
+        )
+        for function, invocation in zip(bodies, invocations, strict=True)
     ]
 
 
