@@ -8,9 +8,8 @@ from typing import Any
 import click
 
 from ir_opt.ir.diagnostics import MLIRError
-from ir_opt.passes.base import Pass
-from ir_opt.passes.pipeline import Step, make_pass, options_of, parse_bool, parse_pipeline
-from ir_opt.passes.registry import PASSES, find_pass, suggestion
+from ir_opt.passes.pipeline import Step, make_pass, parse_bool, parse_pipeline
+from ir_opt.passes.registry import PASSES, suggestion
 
 
 class OptionalValue(click.Option):
@@ -64,9 +63,11 @@ class PassesCommand(click.Command):
         ctx.params["steps"] = steps
         return []
 
-    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section('Passes (they run in the order given; write options as --pass="a=1 b=2")'):
-            formatter.write_dl([row for name in PASSES for row in _help_rows(name, find_pass(name))], col_max=32)
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from ir_opt.cli.pass_help import write_passes
+
+        write_passes(formatter)
+        super().format_options(ctx, formatter)
 
 
 def _spell_out(option: click.Option, argument: str, value: str | None, remaining: Iterator[str]) -> list[str]:
@@ -90,11 +91,3 @@ def _next_value(flag: str, remaining: Iterator[str]) -> str:
     if value is None or value.startswith("--"):
         raise MLIRError(f"option '{flag}' needs a value")
     return value
-
-
-def _help_rows(name: str, cls: type[Pass]) -> Iterator[tuple[str, str]]:
-    yield f"--{name}", " ".join((cls.__doc__ or "").split("\n\n")[0].split())
-    for key, (field, kind) in options_of(cls).items():
-        default = str(field.default).lower() if kind == "bool" else field.default
-        shown = f" Default: {default}." if isinstance(default, str | int) and default != "" else ""
-        yield f"    {key}={kind.upper()}", f"{field.metadata.get('help', '')}{shown}".strip()

@@ -82,6 +82,7 @@ def _switch(flag: str, description: str, **settings: Any) -> Callable[[_Function
 def command(terminal: Terminal, /, **settings: Any) -> bool:
     """Lowers the peak memory of bufferized MLIR.
 
-    Reads FILE or standard input, runs the passes, and prints the result. Options take one dash or two.
+    Reads FILE or standard input, runs the passes in the order given, and prints the result. Flags take one dash or two.
+    A pass's options are written as --pass="a=1 b=2".
     """
     return Driver(Settings(**settings), terminal).run()

@@ -87,6 +87,19 @@ def test_help_lists_passes_with_their_options(run, flag):
     assert "not part of the help" not in out
 
 
+def test_help_puts_the_jobs_first_and_states_a_shared_option_once(run):
+    out = run("--help").out
+    sections = {part.partition(":\n")[0]: re.findall(r"^  (--[\w-]+)", part, re.M) for part in out.split("\n\n")}
+    assert sections["Free early"] == ["--optimize-allocation-liveness"]
+    assert "--fuse-elementwise" in sections["Stages of --minimize-peak-memory"]
+    assert sections["Other passes"] == ["--apply-patterns"]
+    assert "--tag" in sections["Passes of plug-ins"]
+    listed = [flag for flags in sections.values() for flag in flags if flag[2:] in PASSES]
+    assert sorted(listed) == sorted(f"--{name}" for name in PASSES)
+    assert listed.index("--fit-memory") < listed.index("--fuse-elementwise") < listed.index("--buffer-hoisting")
+    assert out.count("conservative=") == 1
+
+
 def test_the_manual_names_every_option_and_pass():
     manual = (Path(__file__).parents[2] / "docs" / "options.md").read_text()
     flags = [flag for option in command.params for flag in option.opts if flag.startswith("-")]
