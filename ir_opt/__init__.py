@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from ir_opt.passes.manager import PassManager
     from ir_opt.passes.registry import register_pass
     from ir_opt.plugins import load_plugins
+    from ir_opt.report.objects import MemoryReport
     from ir_opt.rewrite.equivalence import structurally_equal
     from ir_opt.rewrite.patterns import PatternRewriter
 else:
@@ -67,6 +68,7 @@ else:
         "passes.manager": "PassManager",
         "passes.registry": "register_pass",
         "plugins": "load_plugins",
+        "report.objects": "MemoryReport",
         "rewrite.equivalence": "structurally_equal",
         "rewrite.patterns": "PatternRewriter",
     }
@@ -89,10 +91,10 @@ __version__ = "0.1.0"
 __all__ = [
     "Allocation", "ArrayAttr", "Attribute", "BF16Type", "Block", "Effects", "F16Type", "F32Type", "F64Type",
     "FloatAttr", "FloatType", "FunctionType", "IRMapping", "IndexType", "InsertionPoint", "IntegerAttr", "IntegerType",
-    "Listener", "Location", "MLIRError", "MemRefType", "Module", "Operation", "Pass", "PassContext", "PassManager",
-    "PatternRewriter", "Region", "RegionFlow", "Repetition", "Rewriter", "StringAttr", "SymbolRefAttr", "Trait", "Type",
-    "TypeAttr", "UnitAttr", "Value", "WalkOrder", "WalkResult", "load_ops", "load_plugins", "register_op",
-    "register_pass", "structurally_equal",
+    "Listener", "Location", "MLIRError", "MemRefType", "MemoryReport", "Module", "Operation", "Pass", "PassContext",
+    "PassManager", "PatternRewriter", "Region", "RegionFlow", "Repetition", "Rewriter", "StringAttr", "SymbolRefAttr",
+    "Trait", "Type", "TypeAttr", "UnitAttr", "Value", "WalkOrder", "WalkResult", "load_ops", "load_plugins",
+    "register_op", "register_pass", "structurally_equal",
 ]  # fmt: skip
 
 _wiring.connect()

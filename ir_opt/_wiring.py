@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from ir_opt.ir.blocks import Block
     from ir_opt.ir.locations import Aliases
     from ir_opt.ir.module import Module
     from ir_opt.ir.operation import Operation
@@ -45,10 +46,21 @@ def _parse_resources(pieces: Sequence[str]) -> dict[tuple[str, ...], Blob]:
     return parse_entries(pieces)
 
 
-def _to_text(top: Module | Operation) -> str:
-    from ir_opt.syntax.printer import to_text
+def _to_text(
+    top: Module | Operation | Block,
+    enable_debug_info: bool = False,
+    print_generic_op_form: bool = False,
+    use_local_scope: bool = False,
+) -> str:
+    from ir_opt.syntax.printer import PrintOptions, to_text
 
-    return to_text(top)
+    return to_text(top, PrintOptions(print_generic_op_form, enable_debug_info, use_local_scope))
+
+
+def _assign_names(root: Operation) -> None:
+    from ir_opt.syntax.names import assign_names
+
+    assign_names(root)
 
 
 def connect() -> None:
@@ -57,3 +69,4 @@ def connect() -> None:
     hooks.parse_term = _parse_term
     hooks.parse_resources = _parse_resources
     hooks.to_text = _to_text
+    hooks.assign_names = _assign_names

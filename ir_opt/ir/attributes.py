@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
+from typing import Generic, TypeVar
 
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.floats import float_text, float_value
@@ -22,6 +23,8 @@ from ir_opt.ir.types import (
     Type,
     without_default_type,
 )
+
+T = TypeVar("T")
 
 DYNAMIC = -(2**63)
 """In a list of static sizes or offsets, marks an entry that an operand gives."""
@@ -67,6 +70,9 @@ class IntegerAttr(Attribute):
         expect(value, int)
         return IntegerAttr(value, type)
 
+    def __int__(self) -> int:
+        return self.value
+
 
 @castable
 class FloatAttr(Attribute):
@@ -84,6 +90,11 @@ class FloatAttr(Attribute):
         if value - value != 0:
             raise MLIRError("write an infinity or a NaN by its bits, as Attribute.parse('0x7F800000 : f32')")
         return FloatAttr(f"{value:.17e}", type)
+
+    def __float__(self) -> float:
+        if self.value is None:
+            raise MLIRError(f"a value of type '{self.type}' is kept as text, and has no Python float")
+        return self.value
 
 
 @castable
@@ -138,8 +149,32 @@ class TypeAttr(Attribute):
         return TypeAttr(value)
 
 
+class MissingItem(MLIRError, IndexError):
+    """Also an `IndexError`, as in `mlir.ir`."""
+
+
+class _ListAttr(Attribute, Generic[T]):
+    items: tuple[T, ...]
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self.items)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, index: int) -> T:
+        expect(index, int)
+        if not -len(self) <= index < len(self):
+            raise MissingItem(f"an array of {len(self)} has no item {index}")
+        return self.items[index]
+
+    def __bool__(self) -> bool:
+        """Also when it is empty, so that `if attribute:` always asks whether there is one."""
+        return True
+
+
 @castable
-class ArrayAttr(Attribute):
+class ArrayAttr(_ListAttr[Attribute]):
     def __init__(self, items: Iterable[Attribute]) -> None:
         self.items = tuple(items)
         super().__init__("[", *separated(map(without_default_type, self.items)), "]")
@@ -148,9 +183,6 @@ class ArrayAttr(Attribute):
     def get(items: Sequence[Attribute]) -> ArrayAttr:
         expect_each(items, Attribute)
         return ArrayAttr(items)
-
-    def __iter__(self) -> Iterator[Attribute]:
-        return iter(self.items)
 
 
 class DictionaryAttr(Attribute):
@@ -164,11 +196,11 @@ class DictionaryAttr(Attribute):
         self.entries = entries
 
 
-class IntegerArrayAttr(Attribute):
+class IntegerArrayAttr(_ListAttr[int]):
     """`array<i64: 1, 2>`"""
 
     def __init__(self, values: Iterable[int], type: Type = I64) -> None:
-        self.values = tuple(values)
+        self.values = self.items = tuple(values)
         super().__init__("array<", type, f": {', '.join(map(str, self.values))}>" if self.values else ">")
 
     @cached_property

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from types import NoneType
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from ir_opt.ir import revision
+from ir_opt.ir import hooks, revision
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.guards import expect, expect_live
 from ir_opt.ir.locations import Location
 from ir_opt.ir.types import Type
-from ir_opt.ir.values import Value
+from ir_opt.ir.values import NO_VALUES, Value, Values
 
 if TYPE_CHECKING:
     from ir_opt.ir.operation import Operation
@@ -26,7 +26,7 @@ class Block:
         self.region = region
         self.name = name
         """With its `^`."""
-        self.arguments: tuple[Value, ...] = ()
+        self.arguments = NO_VALUES
         self.first: Operation | None = None
         self.last: Operation | None = None
 
@@ -59,6 +59,9 @@ class Block:
     def __iter__(self) -> Iterator[Operation]:
         return iter(self.operations)
 
+    def __str__(self) -> str:
+        return hooks.to_text(self)
+
     def append(self, op: Operation) -> None:
         """Moves `op` to the end."""
         from ir_opt.ir.operation import Operation
@@ -74,7 +77,7 @@ class Block:
         expect(loc, Location, NoneType)
         argument = Value(as_type(type), self)
         argument.location = loc
-        self.arguments += (argument,)
+        self.arguments = Values((*self.arguments, argument))
         revision.advance()
         return argument
 
@@ -141,14 +144,19 @@ class Blocks(list[Block]):
     def create(self, index: int, arg_types: Sequence[Type | str]) -> Block:
         types = [as_type(type) for type in arg_types]
         block = Block(self.region)
-        block.arguments = tuple([Value(type, block) for type in types])
+        block.arguments = Values([Value(type, block) for type in types])
         super().insert(index, block)
         return block
+
+    def link(self, blocks: Sequence[Block], index: int | None = None) -> None:
+        """Puts in blocks that were made for this region; at the end if `index` is None. It checks nothing."""
+        super().__setitem__(slice(len(self), None) if index is None else slice(index, index), blocks)
 
     def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise MLIRError("blocks can be created or cloned into a region, and go when its op is erased")
 
-    extend = insert = pop = remove = clear = reverse = sort = __delitem__ = __imul__ = _refuse
+    extend = insert = pop = remove = clear = reverse = sort = _refuse
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
 
 
 class Region:

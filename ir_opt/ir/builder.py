@@ -18,7 +18,7 @@ from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import SEGMENTS, Prototype
 from ir_opt.ir.signature import group_sizes
 from ir_opt.ir.types import I32, Type
-from ir_opt.ir.values import Value
+from ir_opt.ir.values import Value, Values
 
 _entered: ContextVar[tuple[InsertionPoint, ...]] = ContextVar("insertion_points", default=())
 
@@ -142,7 +142,7 @@ def build(
 
 def instantiate(prototype: Prototype, operands: Sequence[Value], offset: int = -1) -> Operation:
     op = Operation(prototype, operands, offset)
-    op.results = tuple([Value(type, op) for type in prototype.result_types])
+    op.results = Values([Value(type, op) for type in prototype.result_types])
     return op
 
 

@@ -11,7 +11,7 @@ from ir_opt.ir.builder import add_regions
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.guards import expect, expect_live
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.values import Value
+from ir_opt.ir.values import Value, Values
 
 Mapped = TypeVar("Mapped", Value, Block, Operation)
 
@@ -80,7 +80,7 @@ class _Cloner:
         copy.results = self._values(op.results, copy)
         add_regions(copy, [Region() for _ in op.regions])
         for region, target in zip(op.regions, copy.regions, strict=True):
-            target.blocks += [self.block(block, target, block.arguments) for block in region.blocks]
+            target.blocks.link([self.block(block, target, block.arguments) for block in region.blocks])
         return copy
 
     def block(self, block: Block, target: Region, arguments: Sequence[Value]) -> Block:
@@ -89,11 +89,11 @@ class _Cloner:
         self.unfilled.append(block)
         return copy
 
-    def _values(self, values: Sequence[Value], owner: Operation | Block) -> tuple[Value, ...]:
+    def _values(self, values: Sequence[Value], owner: Operation | Block) -> Values:
         for value in values:
             copy = self.targets[value] = Value(value.type, owner, value.name)
             copy.location = value.location
-        return tuple([self.targets[value] for value in values])
+        return Values([self.targets[value] for value in values])
 
     def finish(self) -> None:
         targets = self.targets

@@ -19,4 +19,6 @@ parse_term: Callable[[str, str], Term]
 """Takes the name of a grammar rule, and text."""
 parse_resources: Callable[[Sequence[str]], dict[tuple[str, ...], Blob]]
 """Takes the pieces of `{-# ... #-}` sections, and gives their entries by path."""
-to_text: Callable[[Module | Operation], str]
+to_text: Callable[..., str]
+"""Takes a module, an op or a block, and the keywords of `get_asm`."""
+assign_names: Callable[[Operation], None]

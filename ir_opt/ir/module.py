@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from ir_opt.ir import hooks
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.guards import expect, expect_live
 from ir_opt.ir.locations import Aliases, Location
-from ir_opt.ir.operation import Operation
+from ir_opt.ir.operation import AsmOptions, Operation, checked_asm_options
 from ir_opt.ir.resources import ResourceTable
 
 MODULE_OP = "builtin.module"
@@ -37,6 +38,10 @@ class Module:
     @property
     def body(self) -> Block:
         return self.operation.regions[0].blocks[0]
+
+    def get_asm(self, **options: Unpack[AsmOptions]) -> str:
+        """Unlike its op's text, this keeps the file's aliases."""
+        return hooks.to_text(self, **checked_asm_options(options))
 
     def __str__(self) -> str:
         return hooks.to_text(self)

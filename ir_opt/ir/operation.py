@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from enum import Enum
 from types import NoneType
-from typing import TYPE_CHECKING, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Literal, TypedDict, TypeVar, Unpack, overload
 
 from ir_opt.ir import hooks, revision
 from ir_opt.ir.attributes import Attribute, StringAttr
@@ -18,7 +18,7 @@ from ir_opt.ir.locations import Location
 from ir_opt.ir.prototype import Opaque, Prototype
 from ir_opt.ir.source import Position
 from ir_opt.ir.types import Type
-from ir_opt.ir.values import Operands, Value
+from ir_opt.ir.values import NO_VALUES, Operands, Value
 
 if TYPE_CHECKING:
     from ir_opt.ir.builder import InsertionPoint
@@ -37,6 +37,20 @@ class WalkResult(Enum):
     ADVANCE = 0
     INTERRUPT = 1
     SKIP = 2
+
+
+class AsmOptions(TypedDict, total=False):
+    enable_debug_info: bool
+    print_generic_op_form: bool
+    use_local_scope: bool
+
+
+def checked_asm_options(options: AsmOptions) -> AsmOptions:
+    for name, value in options.items():
+        if name not in AsmOptions.__annotations__:
+            raise MLIRError(f"get_asm has no option '{name}'; it has {', '.join(AsmOptions.__annotations__)}")
+        expect(value, bool)
+    return options
 
 
 class Operation:
@@ -61,7 +75,7 @@ class Operation:
         self.operands.owner = self
         for value in operands:
             value.users[self] = None
-        self.results: tuple[Value, ...] = ()
+        self.results = NO_VALUES
         self.regions: tuple[Region, ...] = ()
         self.successors: tuple[Block, ...] = ()
         self.offset = offset
@@ -130,9 +144,13 @@ class Operation:
         return name.value if isinstance(name, StringAttr) else None
 
     def has_trait(self, trait: Trait) -> bool:
+        if type(trait) is not Trait:
+            expect(trait, Trait)
         return int.__and__(self.prototype.definition.traits, trait) != 0  # A flag's own operators are slow.
 
     def interface(self, interface: type[T]) -> T | None:
+        if type(interface) is not type:
+            expect(interface, type)
         return self.prototype.definition.interfaces.get(interface)
 
     def implements(self, interface: type) -> bool:
@@ -281,6 +299,9 @@ class Operation:
 
     def error(self, message: str, *notes: Diagnostic) -> MLIRError:
         return MLIRError(f"'{self.name}' op {message}", self.position, *notes)
+
+    def get_asm(self, **options: Unpack[AsmOptions]) -> str:
+        return hooks.to_text(self, **checked_asm_options(options))
 
     def __str__(self) -> str:
         return hooks.to_text(self)

@@ -13,7 +13,7 @@ from ir_opt.ir.blocks import Block
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import SEGMENTS
 from ir_opt.ir.types import I32, Type
-from ir_opt.ir.values import Value
+from ir_opt.ir.values import Value, Values
 
 
 def append_operand(op: Operation, value: Value) -> None:
@@ -38,7 +38,7 @@ def append_receiver(owner: Operation | Block, type: Type) -> Value:
 def remove_receiver(value: Value) -> None:
     owner = value.owner
     if isinstance(owner, Block):
-        owner.arguments = tuple(other for other in owner.arguments if other is not value)
+        owner.arguments = Values(other for other in owner.arguments if other is not value)
         revision.advance()
     else:
         _set_results(owner, [other for other in owner.results if other is not value])
@@ -62,7 +62,7 @@ def _set_operands(op: Operation, values: Sequence[Value]) -> None:
 
 def _set_results(op: Operation, values: Sequence[Value]) -> None:
     names = [value.name for value in op.results]
-    op.results = tuple(values)
+    op.results = Values(values)
     op.prototype = op.prototype.replace(result_types=[value.type for value in values])
     revision.advance()
     if not (names and names[0]):

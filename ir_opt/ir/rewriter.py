@@ -93,7 +93,7 @@ class Rewriter:
         target = before.region if isinstance(before, Block) else before
         blocks = clone_blocks(region, target, mapping)
         at = target.blocks.index(before) if isinstance(before, Block) else len(target.blocks)
-        target.blocks[at:at] = blocks
+        target.blocks.link(blocks, at)
         for op in [op for block in blocks for op in block]:
             self._notify("inserted", op.walk())
         return blocks

@@ -49,6 +49,18 @@ class Value:
         """The block that defines it."""
         return self.owner.as_block()
 
+    @property
+    def arg_number(self) -> int:
+        if self.defining_op or not self.block:
+            raise MLIRError(f"{self!r} is a result, not a block argument")
+        return self.block.arguments.index(self)
+
+    @property
+    def result_number(self) -> int:
+        if not self.defining_op:
+            raise MLIRError(f"{self!r} is a block argument, not a result")
+        return self.defining_op.results.index(self)
+
     def replace_all_uses_with(self, other: Value) -> None:
         expect_live(other, Value)
         for user in list(self.users):
@@ -69,11 +81,28 @@ class Value:
         return f"Value({self.name or '%?'} : {self.type})"
 
 
+class Values(tuple[Value, ...]):
+    """An op's results, or a block's arguments."""
+
+    __slots__ = ()
+
+    @property
+    def types(self) -> list[Type]:
+        return [value.type for value in self]
+
+
+NO_VALUES = Values()
+
+
 class Operands(list[Value]):
     """An op's operands. Assigning to an item keeps the use lists right."""
 
     __slots__ = ("owner",)
     owner: Operation
+
+    @property
+    def types(self) -> list[Type]:
+        return [value.type for value in self]
 
     def __setitem__(self, index: Any, value: Any) -> None:
         expect_live(value, Value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -25,10 +26,17 @@ class InternalError(MLIRError):
 class PassManager:
     """Runs passes in order, and the verifier before the first and after each."""
 
-    def __init__(self, passes: Sequence[Pass] = ()) -> None:
-        if not (isinstance(passes, Sequence) and all(isinstance(pass_, Pass) for pass_ in passes)):
-            raise MLIRError(f"expected a list of Pass instances, but got {passes!r}")
-        self._steps = [Step(pass_) for pass_ in passes]
+    def __init__(self, passes: Sequence[Pass] | str = ()) -> None:
+        """As in `mlir.ir`, it may instead be given the name of the op that it will run on."""
+        self._anchor = ANY_OP
+        self._steps: list[Step] = []
+        if isinstance(passes, str) and re.fullmatch(rf"{ANY_OP}|\w+\.[\w.$]+", passes):
+            self._anchor = passes
+        elif isinstance(passes, Sequence) and all(isinstance(pass_, Pass) for pass_ in passes):
+            for pass_ in passes:
+                self.add(pass_)
+        else:
+            raise MLIRError(f"expected a list of Pass instances or the name of an op, but got {passes!r}")
 
     @staticmethod
     def parse(pipeline: str) -> PassManager:
@@ -37,7 +45,17 @@ class PassManager:
             raise MLIRError(f"expected the text of a pipeline, but got {pipeline!r}")
         manager = PassManager()
         manager._steps = parse_pipeline(pipeline)
+        manager._anchor = pipeline.partition("(")[0].strip()
         return manager
+
+    def add(self, pipeline: Pass | str) -> None:
+        """Appends a pass, or what would stand inside a pipeline's outer parentheses, as `a,func.func(b)`."""
+        if isinstance(pipeline, Pass):
+            self._steps.append(Step(pipeline, (self._anchor,)))
+        elif isinstance(pipeline, str):
+            self._steps += parse_pipeline(f"{self._anchor}({pipeline})")
+        else:
+            raise MLIRError(f"expected a Pass instance or the text of a pipeline, but got {pipeline!r}")
 
     def run(self, top: Module | Operation) -> None:
         if not isinstance(top, Module | Operation):

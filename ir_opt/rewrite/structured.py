@@ -33,7 +33,8 @@ def make_generic(
     """With the loops of `model`. Returns its body, which has no ops yet."""
     operands = [*inputs, *outputs]
     kinds = ("reduction" if loop in model.reductions else "parallel" for loop in range(outputs[0].map.dimension_count))
-    attributes = kept | {
+    attributes = {
+        **kept,
         "indexing_maps": ArrayAttr(map for _, map in operands),
         "iterator_types": ArrayAttr(Attribute(f"#linalg.iterator_type<{kind}>") for kind in kinds),
         SEGMENTS: IntegerArrayAttr([len(inputs), len(outputs)], I32),

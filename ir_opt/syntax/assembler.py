@@ -14,7 +14,7 @@ from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Custom, Hole
 from ir_opt.ir.source import Position, Source
 from ir_opt.ir.types import UNKNOWN, Type, may_be_equal
-from ir_opt.ir.values import Value
+from ir_opt.ir.values import Value, Values
 from ir_opt.syntax.lexical import previous_token_end
 from ir_opt.syntax.scanner import Statement
 from ir_opt.syntax.shapes import Argument, Label, Names, OpaqueShape, Opening, OpShape
@@ -142,7 +142,7 @@ class Assembler:
         if shape.result_hole is not None:
             name = names[shape.result_hole]
             result = Value(shape.prototype.result_types[0], op, name)
-            op.results = (result,)
+            op.results = Values((result,))
             if name in values or scope.forward:
                 self._define(name, result, offset)
             else:
@@ -157,7 +157,7 @@ class Assembler:
         return op
 
     def _define_results(self, op: Operation, shape: OpShape, names: Names) -> None:
-        op.results = tuple([Value(type, op) for type in shape.prototype.result_types])
+        op.results = Values([Value(type, op) for type in shape.prototype.result_types])
         results = iter(op.results)
         for hole, count in shape.results:
             for number in range(count):
@@ -243,7 +243,7 @@ class Assembler:
 
     def _entry_block(self) -> Block:
         block = self.scope.block = Block(self.scope.region)
-        self.scope.region.blocks += (block,)
+        self.scope.region.blocks.link((block,))
         return block
 
     def _block(self, name: str, offset: int) -> Block:
@@ -264,7 +264,7 @@ class Assembler:
             block.name = name
         else:
             block = scope.block = scope.blocks[name][0] if name in scope.blocks else Block(scope.region, name)
-            scope.region.blocks += (block,)
+            scope.region.blocks.link((block,))
         scope.blocks[name] = block, None
         if block.arguments:
             self._extend_header_arguments(block, label, names, offset)
@@ -276,7 +276,7 @@ class Assembler:
         scope, op = self.scope, self.scope.op
         labeled = {names[argument.hole] for argument in label.arguments}
         repeated = labeled.intersection(argument.name for argument in block.arguments)
-        block.arguments = tuple(argument for argument in block.arguments if argument.name not in repeated)
+        block.arguments = Values(argument for argument in block.arguments if argument.name not in repeated)
         scope.defined = [name for name in scope.defined if name not in repeated]
         for name in repeated:
             del self.values[name]
@@ -300,7 +300,7 @@ class Assembler:
             value.location = location
             added.append(value)
             self._define(name, value, offset)
-        block.arguments += tuple(added)
+        block.arguments = Values((*block.arguments, *added))
 
     # Regions
 

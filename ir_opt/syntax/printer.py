@@ -30,27 +30,35 @@ class PrintOptions(NamedTuple):
     local_scope: bool = False
 
 
-def print_pieces(top: Module | Operation, options: PrintOptions) -> list[str]:
+def print_pieces(top: Module | Operation | Block, options: PrintOptions) -> list[str]:
     """The text, in pieces so that weights need not be copied. The IR must be valid, or `generic` set."""
     module = top if isinstance(top, Module) else None
     aliases = module.aliases if module and not options.local_scope else None
     speller = ResourceSpeller(aliases, module.resources if module else ResourceTable())
     printer = _Printer(speller, options)
     with room_to_recurse():
-        assign_names(top.operation)
-        printer.operation(top.operation, "", "builtin")
+        assign_names(_operation_of(top))
+        if isinstance(top, Block):
+            printer.label(top, top.arguments, "", "")
+            printer.operations(top.first, None, "  ", "builtin")
+        else:
+            printer.operation(top.operation, "", "builtin")
         above, below = speller.definitions()
     return above + printer.out + below + speller.sections()
 
 
-def to_text(top: Module | Operation) -> str:
+def to_text(top: Module | Operation | Block, options: PrintOptions) -> str:
     """Invalid IR is printed in generic form, which assumes nothing."""
     try:
-        is_valid = top.operation.verify()
+        is_valid = _operation_of(top).verify()
     except MLIRError:
         is_valid = False
-    text = "".join(print_pieces(top, PrintOptions(generic=not is_valid)))
+    text = "".join(print_pieces(top, options if is_valid else options._replace(generic=True)))
     return text if isinstance(top, Module) else text.removesuffix("\n")
+
+
+def _operation_of(top: Module | Operation | Block) -> Operation:
+    return top.owner if isinstance(top, Block) else top.operation
 
 
 class _Blob(NamedTuple):
