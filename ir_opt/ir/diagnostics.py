@@ -26,7 +26,7 @@ class Diagnostic(NamedTuple):
         lines = [f"{place}{style(self.severity, f'{self.severity}:')} {message}"]
         if self.position:
             excerpt, indent = _excerpt(self.position)
-            lines += [excerpt, indent + style("caret", "^")]
+            lines += [excerpt, indent + style("caret", "^") + _hidden_character(self.position)]
         return "\n".join([*lines, *(note.render(style) for note in self.notes)])
 
 
@@ -57,6 +57,18 @@ def _excerpt(position: Position) -> tuple[str, str]:
         after = after[:-1] + "..."
     shown = "".join(c if c.isprintable() or c == "\t" else "?" for c in before + after)
     return shown, "".join(c if c == "\t" else " " for c in before)
+
+
+def _hidden_character(position: Position) -> str:
+    """Names the one at the caret, if the excerpt could not show it."""
+    found = position.source.text[position.offset : position.offset + 1]
+    if found.isprintable() or found in "\t\r\n":
+        return ""
+    if found == "\x1b":
+        return " (the start of a terminal's colour code)"
+    from unicodedata import name
+
+    return f" ({name(found, printable(found)).lower()})"
 
 
 def note(message: str, position: Position | None) -> Diagnostic:

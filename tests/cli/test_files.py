@@ -174,3 +174,9 @@ def test_names_reach_the_terminal_escaped(run):
     err = run(name, "--minimize-peak-memory").err
     assert err.startswith(r"\x1b[2J\n\xff.mlir:2:8: warning: @\x1b]0;\x07\x9b frees nothing")
     assert r"input file '\x1b[2J'" in run("\x1b[2J").err
+
+
+def test_an_error_names_the_invisible_character_that_it_points_at(run):
+    assert "^ (the start of a terminal's colour code)\n" in run("in.mlir", text="\x1b[32mmodule {}\x1b[0m").err
+    Path("ops.toml").write_text("version =\xa01", encoding="utf-8")
+    assert run("in.mlir", "--load-ops=ops.toml").err.endswith("version =?1\n         ^ (no-break space)\n")
