@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -127,3 +128,10 @@ def test_the_json_holds_no_lone_surrogate(ir_opt_command, mlir, tmp_path):
     (function,) = json.loads((tmp_path / "report.json").read_text())["functions"]
     assert function["name"] == "@$x^{$\\xfe😀&\x1b[2J"
     assert function["memory_spaces"][0]["before"]["buffers"][0]["location"][0]["file"] == "\x1b[31m\n\\xff.py"
+
+
+def test_the_manual_shows_todays_figures_for_bert(ir_opt_command):
+    root = Path(__file__).parents[2]
+    flags = "--minimize-peak-memory", "--memory-report", "-o", "/dev/null"
+    figures = ir_opt_command("bert.mlir", *flags, cwd=root / "examples").stderr.split("\n\n")[1]
+    assert "peak" in figures and figures in (root / "docs" / "report.md").read_text()
