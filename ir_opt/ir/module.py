@@ -17,6 +17,7 @@ MODULE_OP = "builtin.module"
 
 class Module:
     def __init__(self, operation: Operation, aliases: Aliases | None = None, resources: Sequence[str] = ()) -> None:
+        expect_live(operation, Operation)
         self.operation = operation
         self.aliases = aliases or {}
         self.resources = resources if isinstance(resources, ResourceTable) else ResourceTable(resources)

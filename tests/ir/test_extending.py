@@ -242,7 +242,7 @@ def test_the_public_names_are_there_and_typed():
 
 
 def test_importing_the_package_loads_no_dialect_and_no_pass():
-    code = "import sys, ir_opt; print(*sys.modules)"
+    code = "import sys; from ir_opt import Effects, Module; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "ir_opt.ir.interfaces" in loaded
     assert not [name for name in loaded if name.startswith(("ir_opt.dialects.", "ir_opt.passes", "ir_opt.rewrite"))]

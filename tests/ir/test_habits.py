@@ -2,7 +2,7 @@
 
 import pytest
 
-from ir_opt import Attribute, Block, InsertionPoint, MLIRError, Module, Operation, PassManager, Type
+from ir_opt import Attribute, Block, InsertionPoint, MLIRError, Module, Operation, PassManager, Type, load_ops
 from ir_opt.passes.frees.move import OptimizeAllocationLiveness
 
 PROGRAM = """
@@ -115,6 +115,8 @@ def test_added_passes_keep_the_anchor(module):
         "Attribute.parse('[1]')[1]",
         "Attribute.parse('[1]')['0']",
         "float(Attribute.parse('1.0 : f128'))",
+        "Module(PROGRAM)",
+        "load_ops(None)",
         "PassManager().add(OptimizeAllocationLiveness)",
         "PassManager().add('no-such-pass')",
         "PassManager('optimize-allocation-liveness')",
@@ -123,5 +125,5 @@ def test_added_passes_keep_the_anchor(module):
 def test_misuse_raises_and_changes_nothing(module, entry, misuse):
     before = str(module)
     with pytest.raises(MLIRError):
-        exec(misuse, globals() | {"op": entry.operations[0], "entry": entry, "Block": Block})
+        exec(misuse, globals() | {"op": entry.operations[0], "entry": entry, "Block": Block, "load_ops": load_ops})
     assert str(module) == before

@@ -11,6 +11,7 @@ from ir_opt.dialects.user.checks import CheckedPositions, verifying
 from ir_opt.dialects.user.declaration_file import OP_KEYS, Entry, read_entries
 from ir_opt.ir import definitions
 from ir_opt.ir.definitions import Trait
+from ir_opt.ir.guards import expect
 from ir_opt.ir.interfaces import (
     Allocation,
     Asynchronous,
@@ -51,6 +52,7 @@ def load_ops(path: str | os.PathLike[str]) -> None:
 
     Raises `MLIRError` for a bad file, of which nothing is then declared.
     """
+    expect(path, str, os.PathLike)
     entries = read_entries(path)
     ops = {entry.name: entry for entry in entries if entry.section == "ops"}
     for entry in ops.values():
