@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
-
-from lark import Token, Transformer, v_args
 
 from ir_opt.ir import attributes, types
 from ir_opt.ir.affine import AffineExpr, AffineMapAttr, IntegerSetAttr, affine_atom
@@ -18,6 +17,7 @@ from ir_opt.ir.term import Part, Term, separated
 from ir_opt.ir.types import Dimension, FloatType, IntegerType, MemRefType, ScalarType, ShapedType, Type
 from ir_opt.syntax.resources import KEYWORD, with_keys
 from ir_opt.syntax.shapes import Argument
+from ir_opt.syntax.tables import Token, unchanged
 
 _NONE = Type("none")
 _NONE.may_refer_to_memory = False
@@ -93,11 +93,12 @@ def _renamer(variables: Variables) -> Callable[[str], str]:
     return rename
 
 
-def _sizes(dimensions: Token | None) -> list[str]:
+def _sizes(dimensions: str | None) -> list[str]:
     return re.findall(r"\[\d+\]|\d+|[?*]", "".join((dimensions or "").split()))
 
 
-def _shape(dimensions: Token | None) -> list[Dimension] | None:
+@lru_cache(256)
+def _shape(dimensions: str | None) -> Sequence[Dimension] | None:
     sizes = _sizes(dimensions)
     if sizes == ["*"]:
         return None
@@ -110,16 +111,11 @@ def _items(self: object, *items: Any) -> tuple[Any, ...]:
     return items
 
 
-def _first(self: object, item: Any) -> Any:
-    return item
-
-
-@v_args(inline=True)
-class Actions(Transformer[Token, Any]):
+class Actions:
     """The cursor has put a token's meaning in its `value`: a string's text, a name's hole, a term."""
 
     results = generic_head = generic_tail = type_list = strides = expressions = constraints = names = _items
-    subscripts = _first
+    subscripts = unchanged = staticmethod(unchanged)
 
     def resolved(self, token: Token) -> Any:
         return token.value

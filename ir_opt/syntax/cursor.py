@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from lark import Lark, Token
 from lark.parsers.lalr_analysis import Shift
 from lark.parsers.lalr_parser_state import ParserState
 
@@ -23,18 +22,19 @@ from ir_opt.syntax import lexical
 from ir_opt.syntax.actions import Actions, FaultAtNextToken, integer
 from ir_opt.syntax.lexical import HOLE, NAME, TRIVIA, match_end, pattern
 from ir_opt.syntax.resources import with_keys
-from ir_opt.syntax.tables import load_parser
+from ir_opt.syntax.tables import Parser, Token
 
 T = TypeVar("T")
 
-_RULES = "type attribute dictionary location elements subscripts results generic_head generic_tail label"
 _MAX_OPEN_TOKENS = 8 * MAX_DEPTH
-_LITERAL = pattern(r"[A-Za-z_][\w$.]*+|->|::|.")
+_LITERAL = pattern(rf"([A-Za-z_][\w$.]*+|->|::|.|){TRIVIA.pattern}")
+_ONE_RESULT = pattern(r"(%(?:\d++|[A-Za-z$._-][\w$.-]*+)) = (?=[\w\"])")
 _INTEGER = pattern(r"-?\s*+(?:0x[0-9A-Fa-f]++|\d++)")
 _REFERENCE = pattern(r"[#!][\w$.-]++")
 # The extent of most types and dictionaries, so that text that was parsed before need not be again.
 _USUAL_TYPE = pattern(r"[\w!.]++(?:<(?:[^<>\n]{1,400}+|<[^<>\n]{0,400}+>){1,9}+>)?+(?![<$-])")
 _USUAL_DICTIONARY = pattern(r"\{[^{}\n]{0,400}+\}")
+_PLAIN_TERMINALS = frozenset(("INTEGER", "NAME", "SCALAR_TYPE", "DIMENSIONS"))
 _EXPECTATIONS = {
     "UNIT": "attribute value",
     "MEMREF": "non-function type",
@@ -46,28 +46,29 @@ _EXPECTATIONS = {
 }
 
 
-class _Grammar:
+def _bare_token(kind: str, text: str) -> Token:
+    token = Token(text)
+    token.type, token.value = kind, text
+    return token
+
+
+_END = _bare_token("$END", "")
+
+
+class _Grammar(Parser):
     """Lexes by the terminals of `statement.lark`, trying only those that the parser can take."""
 
     def __init__(self) -> None:
-        self.parser: Lark = load_parser("statement.lark", _RULES.split(), Actions())
-        terminals = sorted(self.parser.terminals, key=lambda terminal: -terminal.priority)
-        self.literals = {t.pattern.value: t.name for t in terminals if t.pattern.type == "str"}
-        self._patterns = {t.name: t.pattern.value for t in terminals if t.pattern.type == "re"}
+        super().__init__("statement", Actions())
+        self.literal_tokens = {text: _bare_token(name, text) for text, name in self.literals.items()}
         self._by_state: dict[int, list[tuple[str, re.Pattern[str]]]] = {}
 
-    def token_at(self, text: str, start: int, choices: dict[str, Any]) -> tuple[str, str] | None:
-        """The terminal's name, and the text that it matches."""
-        literal = _LITERAL.match(text, start)
-        if literal and self.literals.get(literal[0]) in choices and "RELATION" not in choices:
-            return self.literals[literal[0]], literal[0]
-        if id(choices) not in self._by_state:
-            self._by_state[id(choices)] = [(n, pattern(p)) for n, p in self._patterns.items() if n in choices]
-        for name, regex in self._by_state[id(choices)]:
+    def pattern_at(self, text: str, start: int, state: int) -> Token | None:
+        if state not in self._by_state:
+            self._by_state[state] = [(n, pattern(p)) for n, p in self.patterns.items() if n in self.states[state]]
+        for name, regex in self._by_state[state]:
             if match := regex.match(text, start):
-                return name, match[0]
-        if literal and self.literals.get(literal[0]) in choices:
-            return self.literals[literal[0]], literal[0]
+                return _bare_token(name, match[0])
         return None
 
     def expectation(self, choices: dict[str, Any]) -> str:
@@ -113,7 +114,7 @@ class Cursor:
 
     def seek(self, offset: int) -> None:
         self.last_end = offset
-        self.offset = match_end(TRIVIA, self.text, offset)
+        self.offset = TRIVIA.match(self.text, offset).end()  # type: ignore[union-attr]  # It always matches.
 
     def error(self, message: str, offset: int | None = None) -> MLIRError:
         return MLIRError(message, Position(self.source, self.offset if offset is None else offset))
@@ -140,7 +141,7 @@ class Cursor:
         return not token[-1].isalnum() or match_end(NAME, self.text, self.offset) == self.offset + len(token)
 
     def accept(self, token: str) -> bool:
-        if found := self.at(token):
+        if found := self.text.startswith(token, self.offset) and (not token[-1].isalnum() or self.at(token)):
             self.seek(self.offset + len(token))
         return found
 
@@ -182,7 +183,7 @@ class Cursor:
         return self._hole("^", "block name")
 
     def _hole(self, sigil: str, what: str) -> int:
-        if not self.at(sigil):
+        if not self.text.startswith(sigil, self.offset):
             raise self.expected(what)
         self.holes.append(self._take(HOLE, what))
         return len(self.holes) - 1
@@ -214,6 +215,14 @@ class Cursor:
         return items
 
     # Rules of the grammar
+
+    def results(self) -> Sequence[tuple[int, int]]:
+        """For each name before an op's `=`, its hole and how many results it names."""
+        if usual := _ONE_RESULT.match(self.text, self.offset):
+            self.holes.append(usual[1])
+            self.last_end, self.offset = usual.end() - 1, usual.end()
+            return ((len(self.holes) - 1, 1),)
+        return self.parse("results") if self.at("%") else ()
 
     def type(self) -> Type:
         type: Type = self._parse_once("type", _USUAL_TYPE)
@@ -248,29 +257,44 @@ class Cursor:
     def parse(self, rule: str) -> Any:
         """Reads the longest text that fits a rule of `statement.lark`."""
         grammar = _grammar()
-        state = grammar.parser.parse_interactive(start=rule).parser_state
-        table, stack, start = state.parse_conf.states, state.state_stack, self.offset
+        state = grammar.start(rule)
+        table, stack, text, start = grammar.states, state.state_stack, self.text, self.offset
         try:
-            while (found := grammar.token_at(self.text, self.offset, table[stack[-1]])) and _takes(state, found[0]):
-                token, end = self._token(*found)
-                state.feed_token(token)
-                self.seek(end)
+            while True:
+                choices = table[stack[-1]]
+                word: Any = _LITERAL.match(text, self.offset)
+                token = literal = grammar.literal_tokens.get(word[1])
+                if literal is None or literal.type not in choices or "RELATION" in choices:
+                    token = grammar.pattern_at(text, self.offset, stack[-1]) or literal
+                if token is None or token.type not in choices:
+                    break
+                if choices[token.type][0] is not Shift and not _takes(state, token.type):
+                    break
+                if token is literal:
+                    state.feed_token(token)
+                    self.last_end, self.offset = word.end(1), word.end()
+                else:
+                    end = self._complete(token)
+                    state.feed_token(token)
+                    self.seek(end)
                 if len(stack) > _MAX_OPEN_TOKENS:
                     raise self.error(f"types and attributes nest at most {MAX_DEPTH} deep")
             if not _takes(state, "$END"):
                 choices = {name: action for name, action in table[stack[-1]].items() if _takes(state, name)}
                 raise self.expected(grammar.expectation(choices) or rule)
-            return state.feed_token(Token("$END", ""), is_end=True)
+            return state.feed_token(_END, is_end=True)
         except FaultAtNextToken as error:
             culprit = note("the value is here", Position(self.source, start))
             raise MLIRError(str(error), Position(self.source, self.offset), culprit) from None
         except MLIRError as error:
             raise (error if error.diagnostic.position else self.error(error.diagnostic.message, start)) from None
 
-    def _token(self, kind: str, text: str) -> tuple[Token, int]:
-        """The token with its meaning as its value, and its end."""
-        token, start = Token(kind, text), self.offset
+    def _complete(self, token: Token) -> int:
+        """Gives the token its meaning as its value, and returns its end."""
+        kind, text, start = token.type, token.value, self.offset
         end = start + len(text)
+        if kind in _PLAIN_TERMINALS:
+            return end
         if kind in ("VALUE", "BLOCK"):
             token.value = len(self.holes)
             self.holes.append(text)
@@ -294,7 +318,7 @@ class Cursor:
             if text not in self.aliases:
                 raise self.error(f"undefined symbol alias id '{text[1:]}'", end)
             token.value = self.aliases[text]
-        return token, end
+        return end
 
     def location_reference(self, name: str, offset: int | None) -> Location:
         target = self.aliases.get(name)

@@ -6,8 +6,6 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from lark import Lark
-
 from ir_opt.ir.blocks import Region
 from ir_opt.ir.builder import add_regions, build
 from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler
@@ -20,7 +18,7 @@ from ir_opt.syntax.assembler import Assembler
 from ir_opt.syntax.cursor import Cursor
 from ir_opt.syntax.scanner import Scanner
 from ir_opt.syntax.statement import ReadAgain, StatementReader
-from ir_opt.syntax.tables import load_parser
+from ir_opt.syntax.tables import Parser
 
 
 def parse(
@@ -55,25 +53,25 @@ class _Token:
 class _Actions:
     """Each rule of `module.lark` ends in the token that it acts on."""
 
-    def empty(self, children: list[None]) -> None:
+    def empty(self, *children: None) -> None:
         pass
 
     start = empty
 
-    def __getattr__(self, rule: str) -> Callable[[list[_Token]], None]:
+    def __getattr__(self, rule: str) -> Callable[..., None]:
         action = getattr(Assembler, rule)
-        return lambda children: action(children[-1].assembler, children[-1].statements)
+        return lambda *children: action(children[-1].assembler, children[-1].statements)
 
 
 @functools.cache
-def _module_parser() -> Lark:
-    return load_parser("module.lark", ["start"], _Actions())
+def _module_parser() -> Parser:
+    return Parser("module", _Actions())
 
 
 def _parse(reader: StatementReader) -> Module:
     cursor = reader.cursor
     scanner, assembler = Scanner(reader), Assembler(cursor.source)
-    feed: Callable[[Any], object] = _module_parser().parse_interactive().parser_state.feed_token
+    feed: Callable[[Any], object] = _module_parser().start("start").feed_token
     for kind, statements in scanner.tokens():
         feed(_Token(kind, statements, assembler))
     # One more token makes the parser act on the last. The assembler words an unclosed region better.

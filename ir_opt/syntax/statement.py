@@ -41,7 +41,7 @@ class StatementReader:
     def operation(self, context: str) -> OpReading:
         cursor = self.cursor
         start = cursor.offset
-        results: Results = cursor.parse("results") if cursor.at("%") else ()
+        results = cursor.results()
         if cursor.at('"'):
             shape = yield from read_generic(cursor, results)
             self._check_result_count(shape, start)
