@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ir_opt.analysis.function import FunctionAnalyses
@@ -12,12 +11,12 @@ from ir_opt.ir.blocks import Block
 from ir_opt.ir.interfaces import Call, RegionFlow
 from ir_opt.ir.operation import Operation
 from ir_opt.passes.base import PassContext
-from ir_opt.passes.fit.plans import Loop, Planner, Search
+from ir_opt.passes.fit.explain import explain
+from ir_opt.passes.fit.plans import Planner, Search
 from ir_opt.passes.fit.reading import BlockReading
 from ir_opt.passes.fit.recompute import Recomputation, Remade
-from ir_opt.passes.fit.tasks import Program, Task, levels, lives
+from ir_opt.passes.fit.tasks import Task
 from ir_opt.passes.fit.writing import BlockWriter
-from ir_opt.units import size_text
 
 _MOST_ROUNDS = 6
 SLACK = 1 / 32
@@ -39,10 +38,11 @@ class _Block:
         self._reading = BlockReading(block, analyses.dependences, self._levels, lambda op: fitter.lowest(op, analyses))
         self.program = program = self._reading.program
         self._plain = _Version(Planner(program, fitter.search), (), program.work * fitter.extra_percent // 100, 0)
+        self._best: _Version | None = None
 
-    @cached_property
-    def best(self) -> _Version:
-        return self._version_for(0)
+    def lowest(self) -> int:
+        self._best = self._best or self._version_for(0)
+        return self._best.target
 
     def _version_for(self, target: int) -> _Version:
         """Makes more and more values again, until it reaches the target or gains no more."""
@@ -67,24 +67,18 @@ class _Block:
         return best
 
     def fit(self, target: int) -> None:
-        # With little more than the least, there is no better version to look for.
-        is_known = "best" in vars(self) and target <= self.best.target * (1 + SLACK)
-        version = self.best if is_known else self._version_for(target)
+        best = self._best  # With little more than the least, there is no cheaper version to look for.
+        version = best if best and target <= best.target * (1 + SLACK) else self._version_for(target)
         if version.planner.reaches(max(target, version.target), version.spare_work):
             version = version._replace(target=max(target, version.target))
         program, target = version.planner.program, version.target
         steps = version.planner.plan(target)
-        around = list(_levels_around(steps, program))
         if max(self.program.peak, *self._levels.estimated_levels(self._reading.block)) > target and program.sizes:
-            _explain(version.remade, steps, program, self._fitter.context)
+            explain(version.remade, steps, program, self._fitter.context)
             self._fitter.plans.append(lambda: BlockWriter(self._reading, self._levels).write(program, steps, target))
-        for step, level in zip(steps, around, strict=True):
+        for step, level in zip(steps, program.levels_around(steps), strict=True):
             if isinstance(step, Task) and step.may_hold_more:
                 self._fitter.limit(step.op, self._analyses, target - level)
-
-
-def _levels_around(steps: Sequence[Task | Loop], program: Program) -> Iterator[int]:
-    return (level for level, _ in levels(steps, lives(steps, program.sizes), program.sizes))
 
 
 class Fitter:
@@ -101,9 +95,8 @@ class Fitter:
 
     def lowest(self, op: Operation, analyses: FunctionAnalyses) -> int:
         """The least that an op can be made to hold inside."""
-        return max(
-            (start + block.best.target for start, block in self._blocks.get(self._enter(op, analyses), ())), default=0
-        )
+        holder = self._enter(op, analyses)
+        return max((start + block.lowest() for start, block in self._blocks.get(holder, ())), default=0)
 
     def is_called(self, function: Operation) -> bool:
         return function in self._callees
@@ -134,25 +127,3 @@ class Fitter:
                 block.fit(self._limits[op] - start)
         for plan in reversed(self.plans):  # Inner blocks first, since an outer one may replace what they name.
             plan()
-
-
-def _explain(remade: Sequence[Remade], steps: Sequence[Task | Loop], program: Program, context: PassContext) -> None:
-    def share(extra: int) -> str:
-        return f"{extra / program.work:.2%} more arithmetic" if extra else "no more arithmetic"
-
-    for each in remade:
-        name = (each.buffer.root and each.buffer.root.name) or "this result"
-        message = f"{name} is made again after the peak, which saves {size_text(each.saved)} for {share(each.work)}"
-        context.remark(each.chain[-1].op, message)
-        context.statistics["values recomputed"] += 1
-    for loop, level in zip(steps, _levels_around(steps, program), strict=True):
-        if isinstance(loop, Loop):
-            group = loop.group
-            saved = max(program.heights[group.first : group.last + 1]) - level - loop.body.peak
-            context.remark(
-                group.members[0].task.op,
-                f"this op and {len(group.members) - 1} before it run in {loop.slices} slices of {loop.thickness}, "
-                f"which saves {size_text(max(saved, 0))} for {share((loop.slices - 1) * loop.price.work_at_each_cut)}",
-            )
-            context.statistics["loops made"] += 1
-            _explain((), loop.steps, loop.body, context)

@@ -178,6 +178,10 @@ class Program:
         self.peak = max(self.heights, default=0)
         self.work = sum(task.work for task in tasks)
 
+    def levels_around(self, steps: Sequence[Step]) -> list[int]:
+        """Of a plan for it."""
+        return [during for during, _ in levels(steps, lives(steps, self.sizes), self.sizes)]
+
     def owns(self, buffer: Buffer) -> bool:
         """It allocates the buffer, and chooses where that lies."""
         return buffer.is_movable and buffer in self.sizes
