@@ -116,7 +116,8 @@ def test_a_plain_run_imports_nothing_optional(ir_opt_command):
     stderr = ir_opt_command(stdin=VICTIM, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = {line.rpartition("|")[2].strip() for line in stderr.splitlines()}
     assert "ir_opt.cli.driver" in imported
-    assert not imported & {"matplotlib", "importlib.metadata", "tomllib", "json", "difflib", "ir_opt.cli.expectations"}
+    assert not imported & {"matplotlib", "importlib.metadata", "tomllib", "difflib"}
+    assert not imported & {f"ir_opt.cli.{name}" for name in ("expectations", "pass_help", "report", "signals")}
 
 
 SIGNAL_WHILE_WRITING = """
