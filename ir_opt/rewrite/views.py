@@ -47,17 +47,8 @@ def _sum(a: int | Value, b: int | Value) -> int | Value | None:
     return a if b == 0 else b if a == 0 else None
 
 
-def part_of(maker: Maker, source: Value, box: Mapping[int, tuple[int | Value, int]]) -> Value:
-    """The box gives a start and a size for some dimensions. The others stay whole."""
-    shape = static_shape(source)
-    if all(entry == (0, shape[dimension]) for dimension, entry in box.items()):
-        return source
-    entries = [box.get(d) or (0, _size(maker, source, d) if size is None else size) for d, size in enumerate(shape)]
-    return subview(maker, source, [start for start, _ in entries], [size for _, size in entries], [1] * len(shape))
-
-
-def _size(maker: Maker, buffer: Value, dimension: int) -> Value:
-    return maker.op("memref.dim", [buffer, maker.index(dimension)], [INDEX]).result
+def measured(maker: Maker, buffer: Value, dimension: Value) -> Value:
+    return maker.op("memref.dim", [buffer, dimension], [INDEX]).result
 
 
 def rearranged(maker: Maker, model: Operation, source: Value, shape: Sequence[Dimension]) -> Value:

@@ -6,7 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ir_opt.analysis.functions import describe, functions
+from ir_opt.analysis.lifetime.history import is_empty_allocation
 from ir_opt.analysis.peak.excess import error_at_peak, peaks_of
+from ir_opt.analysis.peak.levels import Levels
+from ir_opt.analysis.peak.profile import SpaceProfile
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.symbols import is_private
@@ -49,7 +52,9 @@ class SliceAndRecompute(_Options):
         # The plan rests on estimates of what loops, calls and dynamic sizes hold. If those were low, go all the way.
         for budget, extra_work in (self.budget, self.max_extra_work), (None, 0):
             unknown = {function: None for function, peak in peaks.items() if peak.is_lower_bound and budget is not None}
-            if targets := {function: budget for function, peak in peaks.items() if peak.peak > self.budget} | unknown:
+            too_high = {function: peak for function, peak in peaks.items() if peak.peak > self.budget}
+            targets = {each: budget and self._as_planned(budget, each, too_high[each], context) for each in too_high}
+            if targets := targets | unknown:
                 self._fit(targets, extra_work, context)
                 peaks = peaks_of(root, context.arguments_of)
         for function, peak in peaks.items():
@@ -63,6 +68,13 @@ class SliceAndRecompute(_Options):
                     "known here; --arg-shapes can give the sizes of its arguments"
                 )
                 context.report(Diagnostic("warning", message, function.position))
+
+    def _as_planned(self, budget: int, function: Operation, peak: SpaceProfile, context: PassContext) -> int:
+        """A plan counts dynamic sizes as estimated. Where the true ones are larger, it must aim as much lower."""
+        ops, levels = context.analyses.of(function, self.conservative).order.ops, Levels(function)
+        sizes = {ops[buffer.origin.position]: buffer.size for buffer in peak.buffers if buffer.size}
+        dynamic = (op for op in sizes if is_empty_allocation(op) and op.operands)
+        return min([budget, *(budget * levels.estimated_bytes(op.result) // sizes[op] for op in dynamic)])
 
     def _fit(self, targets: Mapping[Operation, int | None], extra_work: int, context: PassContext) -> None:
         """None is as low as it can go, or for a private function as low as its callers need."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
 from ir_opt.analysis.access.axes import Ratio, axis_in_source
+from ir_opt.analysis.access.windows import size_source
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.cloning import IRMapping, clone_operation
 from ir_opt.ir.interfaces.structure import Slices
@@ -103,8 +104,24 @@ class Scope:
         return self._once((op, source, *box.items()), lambda: _like(op, source, box, Maker(maker.point, op)))
 
     def _part(self, whole: Value, box: Box, maker: Maker) -> Value:
-        entries = {d: (self.start_of(box[d], maker), box[d].size) for d in sorted(box)}
-        return self._once((whole, *entries.items()), lambda: views.part_of(maker, whole, entries)) if box else whole
+        shape = static_shape(whole)
+        starts = [self.start_of(box[d], maker) if d in box else 0 for d in range(len(shape))]
+        if not any(starts) and all(part.size == shape[d] for d, part in box.items()):
+            return whole
+        sizes = [box[d].size if d in box else self._size(whole, d, maker) for d in range(len(shape))]
+        return self._once(
+            (whole, *starts, *sizes), lambda: views.subview(maker, whole, starts, sizes, [1] * len(shape))
+        )
+
+    def _size(self, whole: Value, dimension: int, maker: Maker) -> int | Value:
+        """A buffer that is asked for its size must stay whole in a later run, so that is the last resort."""
+        if (size := static_shape(whole)[dimension]) is not None:
+            return size
+        if isinstance(known := size_source(whole, dimension), Value):
+            return known
+        return self._once(
+            (whole, "size", dimension), lambda: views.measured(maker, whole, self.index(dimension, maker))
+        )
 
     # Subscripts
 

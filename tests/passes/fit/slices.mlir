@@ -52,16 +52,16 @@ func.func @outermost_reduction(%x: memref<64x8xf32>, %w: memref<8x64xf32>) -> me
 // CHECK:   linalg.reduce
 // CHECK: memref.subview %x[51, 0] [16, 8]
 // CHECK: linalg.reduce
-func.func @remainder(%x: memref<67x8xf32>, %w: memref<8x64xf32>) -> memref<67xf32> {
+func.func @remainder(%x: memref<67x8xf32>, %w: memref<8x64xf32>) -> memref<f32> {
   %zero = arith.constant 0.0 : f32
   %t = memref.alloc() : !odd
   linalg.fill ins(%zero : f32) outs(%t : !odd)
   linalg.matmul ins(%x, %w : memref<67x8xf32>, memref<8x64xf32>) outs(%t : !odd)
-  %sums = memref.alloc() : memref<67xf32>
-  linalg.fill ins(%zero : f32) outs(%sums : memref<67xf32>)
-  linalg.reduce { arith.addf } ins(%t : !odd) outs(%sums : memref<67xf32>) dimensions = [1]
+  %sum = memref.alloc() : memref<f32>
+  linalg.fill ins(%zero : f32) outs(%sum : memref<f32>)
+  linalg.reduce { arith.addf } ins(%t : !odd) outs(%sum : memref<f32>) dimensions = [0, 1]
   memref.dealloc %t : !odd
-  return %sums : memref<67xf32>
+  return %sum : memref<f32>
 }
 
 !half = memref<32x64xf32>
