@@ -50,12 +50,13 @@ class SliceAndRecompute(_Options):
             return
         peaks = peaks_of(root, context.arguments_of)
         # The plan rests on estimates of what loops, calls and dynamic sizes hold. If those were low, go all the way.
-        for budget, extra_work in (self.budget, self.max_extra_work), (None, 0):
+        extra_work = self.max_extra_work
+        for budget in self.budget, None:
             unknown = {function: None for function, peak in peaks.items() if peak.is_lower_bound and budget is not None}
             too_high = {function: peak for function, peak in peaks.items() if peak.peak > self.budget}
             targets = {each: budget and self._as_planned(budget, each, too_high[each], context) for each in too_high}
             if targets := targets | unknown:
-                self._fit(targets, extra_work, context)
+                extra_work = 0 if self._fit(targets, extra_work, context) else extra_work
                 peaks = peaks_of(root, context.arguments_of)
         for function, peak in peaks.items():
             name, budget_text, reached = describe(function), size_text(self.budget), peak.bound_text(peak.peak)
@@ -76,8 +77,11 @@ class SliceAndRecompute(_Options):
         dynamic = (op for op in sizes if is_empty_allocation(op) and op.operands)
         return min([budget, *(budget * levels.estimated_bytes(op.result) // sizes[op] for op in dynamic)])
 
-    def _fit(self, targets: Mapping[Operation, int | None], extra_work: int, context: PassContext) -> None:
-        """None is as low as it can go, or for a private function as low as its callers need."""
+    def _fit(self, targets: Mapping[Operation, int | None], extra_work: int, context: PassContext) -> bool:
+        """None is as low as it can go, or for a private function as low as its callers need.
+
+        Returns whether any work is now repeated.
+        """
         fitter = Fitter(context, extra_work)
         analyses = {function: context.analyses.of(function, self.conservative) for function in targets}
         lowest = {each: fitter.lowest(each, analyses[each]) for each, target in targets.items() if target is None}
@@ -87,3 +91,4 @@ class SliceAndRecompute(_Options):
             elif not (fitter.is_called(function) and is_private(function)):
                 fitter.limit(function, analyses[function], int(lowest[function] * (1 + SLACK)))
         fitter.carry_out()
+        return fitter.repeats_work
