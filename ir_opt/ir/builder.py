@@ -137,7 +137,9 @@ def build(
     if (signature := definition.signature) and signature.has_segments and SEGMENTS not in attributes:
         attributes[SEGMENTS] = IntegerArrayAttr(group_sizes(signature.operands, len(operands)), I32)
     operand_types = [operand.type for operand in operands]
-    return instantiate(Prototype(definition, attributes, operand_types, result_types, None, location), operands)
+    op = instantiate(Prototype(definition, attributes, operand_types, result_types), operands)
+    op.written_location = location
+    return op
 
 
 def instantiate(prototype: Prototype, operands: Sequence[Value], offset: int = -1) -> Operation:
@@ -154,6 +156,6 @@ def add_regions(op: Operation, regions: Sequence[Region]) -> None:
 
 def inherit_origin(op: Operation, origin: Operation) -> Operation:
     """Makes diagnostics and debug info for a new op point at the op that it stands for."""
-    op.prototype = op.prototype.replace(location=origin.prototype.location, source=origin.prototype.source)
-    op.offset = origin.offset
+    op.prototype = op.prototype.replace(source=origin.prototype.source)
+    op.offset, op.written_location = origin.offset, origin.written_location
     return op

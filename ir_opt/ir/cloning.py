@@ -77,6 +77,7 @@ class _Cloner:
 
     def operation(self, op: Operation) -> Operation:
         copy = self.targets[op] = Operation(op.prototype, (), op.offset)
+        copy.written_location = op.written_location
         copy.results = self._values(op.results, copy)
         add_regions(copy, [Region() for _ in op.regions])
         for region, target in zip(op.regions, copy.regions, strict=True):

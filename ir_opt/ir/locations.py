@@ -18,9 +18,14 @@ class Location(Attribute):
 
     grammar_rule = "location"
 
+    _file_position: tuple[str, int, int] | None = None
+
     def __init__(self, *parts: Part, file_position: tuple[str, int, int] | None = None) -> None:
         super().__init__(*parts)
         self._file_position = file_position
+
+    def _own_position(self) -> tuple[str, int, int] | None:
+        return self._file_position
 
     @staticmethod
     def unknown() -> Location:
@@ -52,9 +57,25 @@ class Location(Attribute):
             part = pending.pop()
             if isinstance(part, Location) and id(part) not in seen:
                 seen.add(id(part))
-                if part._file_position:
-                    yield part._file_position
+                if position := part._own_position():
+                    yield position
                 pending += [part.target] if isinstance(part, LocationReference) else reversed(part.parts)
+
+
+# A file has one of the following for nearly every op, so they set their few fields without `Term.__init__`.
+
+
+class FileLocation(Location):
+    """`"file":line:column`, perhaps with an end. The name has no escapes."""
+
+    def __init__(self, text: str) -> None:
+        self.parts = (text,)
+        self.length = len(text)
+
+    def _own_position(self) -> tuple[str, int, int]:
+        _, file, numbers = str(self).split('"')
+        _, line, column = numbers.partition(" ")[0].split(":")
+        return file, int(line), int(column)
 
 
 class LocationReference(Location):
@@ -63,16 +84,21 @@ class LocationReference(Location):
     target: Location | None = None
 
     def __init__(self, name: str) -> None:
-        super().__init__(name)
+        self.parts = (name,)
+        self.length = len(name)
         self.name = name
 
 
 class LocationAttr(Attribute):
     """A location where an attribute is expected, as in `#loc3 = loc(...)`."""
 
-    def __init__(self, value: Location) -> None:
-        super().__init__("loc(", value, ")")
+    def __init__(self, value: Location, alias: str | None = None) -> None:
+        if isinstance(value, FileLocation):
+            self.parts, self.length, self.depth = ("loc(", value, ")"), value.length + 5, 1
+        else:
+            super().__init__("loc(", value, ")")
         self.value = value
+        self.alias = alias
 
     def forbid_expansion(self, message: str, position: Position) -> None:
         super().forbid_expansion(message, position)

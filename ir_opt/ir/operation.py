@@ -66,6 +66,7 @@ class Operation:
         "regions",
         "results",
         "successors",
+        "written_location",
     )
 
     def __init__(self, prototype: Prototype, operands: Sequence[Value], offset: int = -1) -> None:
@@ -80,6 +81,8 @@ class Operation:
         self.successors: tuple[Block, ...] = ()
         self.offset = offset
         """Where its statement starts in the prototype's source."""
+        self.written_location: Location | None = None
+        """Its `loc(...)`, if it was given one."""
         self.block: Block | None = None
         self.previous: Operation | None = None
         self.next: Operation | None = None
@@ -200,8 +203,8 @@ class Operation:
 
     @property
     def location(self) -> Location:
-        if self.prototype.location:
-            return self.prototype.location
+        if self.written_location:
+            return self.written_location
         at = self.position
         return Location.file(at.source.name, at.line, at.column) if at else Location.unknown()
 

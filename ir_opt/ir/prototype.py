@@ -7,13 +7,12 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple, TypeVar
 
 from ir_opt.ir.attributes import Attribute, IntegerArrayAttr
 from ir_opt.ir.definitions import OpDefinition
-from ir_opt.ir.locations import Location
+from ir_opt.ir.lazy import cached_property
 from ir_opt.ir.signature import Group, group_sizes
 from ir_opt.ir.source import Source
 from ir_opt.ir.term import Term
@@ -87,7 +86,6 @@ class Prototype:
         operand_types: Sequence[Type],
         result_types: Sequence[Type],
         spelling: Generic | Custom | Opaque | None = None,
-        location: Location | None = None,
         source: Source | None = None,
     ) -> None:
         self.definition = definition
@@ -96,11 +94,10 @@ class Prototype:
         self.result_types = tuple(result_types)
         self.spelling = spelling
         """None for an op that was built rather than read."""
-        self.location = location
         self.source = source
 
     def replace(self, **changes: Any) -> Prototype:
-        fields = "definition attributes operand_types result_types spelling location source".split()
+        fields = "definition attributes operand_types result_types spelling source".split()
         return Prototype(**{field: getattr(self, field) for field in fields} | changes)
 
     @cached_property

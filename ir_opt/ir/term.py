@@ -29,6 +29,7 @@ class Term:
     excess: tuple[str, Position] | None = None
     """Why and where, if it holds an alias that is too large to write out."""
     names_resource = False
+    depth = 0
     _text: str | None = None
 
     def __init__(self, *parts: str | Term) -> None:
@@ -39,14 +40,15 @@ class Term:
                 length += len(part)
             else:
                 length += part.length
-                depth = max(depth, part.depth + 1)
+                if part.depth >= depth:
+                    depth = part.depth + 1
                 if part.excess:
                     self.excess = part.excess
                 if part.names_resource:
                     self.names_resource = True
         if depth > MAX_DEPTH:
             raise MLIRError(f"types and attributes nest at most {MAX_DEPTH} deep")
-        self.depth: int = depth
+        self.depth = depth
         self.length: int = length
 
     @classmethod

@@ -10,6 +10,7 @@ from ir_opt.ir.builder import add_regions, build, inherit_origin
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError, note
 from ir_opt.ir.dominance import DominatorTree
+from ir_opt.ir.locations import Location
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Custom, Hole
 from ir_opt.ir.source import Position, Source
@@ -18,6 +19,8 @@ from ir_opt.ir.values import Value, Values
 from ir_opt.syntax.lexical import previous_token_end
 from ir_opt.syntax.scanner import Statement
 from ir_opt.syntax.shapes import Argument, Label, Names, OpaqueShape, Opening, OpShape
+
+_SPARE_RESULTS = 1 << 17
 
 
 class _Pending:
@@ -71,6 +74,8 @@ class _Scope:
 class Assembler:
     def __init__(self, source: Source) -> None:
         self.source = source
+        self.spare_results = _SPARE_RESULTS + len(source.text)
+        """`%a:65536` is short, so their sum needs a limit."""
         self.values: dict[str, Value] = {}
         self.resolved: dict[Value, Value] = {}
         """What each stand-in for a value that was used above its definition has turned out to be."""
@@ -79,13 +84,13 @@ class Assembler:
     # The actions of `module.lark`
 
     def add_statements(self, statements: list[Statement]) -> None:
-        for shape, names, offset in statements:
+        for shape, names, offset, locations in statements:
             if type(shape) is OpShape:
-                self._stamp(shape, names, offset)
+                self._stamp(shape, names, offset, locations)
             elif isinstance(shape, Label):
-                self._start_block(shape, names, offset)
+                self._start_block(_located(shape.arguments, locations), names, offset)
             elif isinstance(shape, OpaqueShape):
-                self._stamp(shape.reading(self._parameters(shape, names)), names, offset)
+                self._stamp(shape.reading(self._parameters(shape, names)), names, offset, locations)
 
     def open_operation(self, head: Statement) -> None:
         self._open_region(_Pending(head[2]), head)
@@ -94,12 +99,12 @@ class Assembler:
         self._open_region(self._close_region(), middle)
 
     def close_operation(self, tail: Statement) -> None:
-        shape, names, _ = tail
+        shape, names, _, locations = tail
         pending = self._close_region()
         if isinstance(shape, OpaqueShape):
             shape = shape.reading(pending.arguments, tuple(pending.echoes), pending.relabeled)
         assert isinstance(shape, OpShape)
-        op = self._stamp(shape, [*pending.names, *names], pending.offset)
+        op = self._stamp(shape, [*pending.names, *names], pending.offset, locations)
         if shape.leads_with_last_region:
             pending.regions.insert(0, pending.regions.pop())
         omitted, op.regions = op.regions, ()
@@ -118,7 +123,7 @@ class Assembler:
 
     # Ops
 
-    def _stamp(self, shape: OpShape, names: Names, offset: int) -> Operation:
+    def _stamp(self, shape: OpShape, names: Names, offset: int, locations: Sequence[Location]) -> Operation:
         """The parser's inner loop: the usual op takes no branch to a helper."""
         values, scope = self.values, self.scope
         operands: list[Value] = []
@@ -129,6 +134,7 @@ class Assembler:
                 value = self._use(names[hole], types[len(operands)], offset)
             operands.append(value)
         op = Operation(shape.prototype, operands, offset)
+        op.written_location = locations[0] if locations else shape.location
 
         block = op.block = scope.block or self._entry_block()
         last = op.previous = block.last
@@ -157,6 +163,10 @@ class Assembler:
         return op
 
     def _define_results(self, op: Operation, shape: OpShape, names: Names) -> None:
+        self.spare_results -= len(shape.prototype.result_types)
+        if self.spare_results < 0:
+            message = f"a file has at most {_SPARE_RESULTS} more results than characters"
+            raise MLIRError(message, Position(self.source, op.offset))
         op.results = Values([Value(type, op) for type in shape.prototype.result_types])
         results = iter(op.results)
         for hole, count in shape.results:
@@ -251,7 +261,7 @@ class Assembler:
             self.scope.blocks[name] = Block(self.scope.region, name), offset
         return self.scope.blocks[name][0]
 
-    def _start_block(self, label: Label, names: Names, offset: int) -> None:
+    def _start_block(self, arguments: Sequence[Argument], names: Names, offset: int) -> None:
         scope, name = self.scope, names[0]
         if scope.outer is None:
             raise self._error("expected operation name in quotes", name, offset)
@@ -267,20 +277,20 @@ class Assembler:
             scope.region.blocks.link((block,))
         scope.blocks[name] = block, None
         if block.arguments:
-            self._extend_header_arguments(block, label, names, offset)
+            self._extend_header_arguments(block, arguments, names, offset)
         else:
-            self._add_arguments(block, label.arguments, names, offset)
+            self._add_arguments(block, arguments, names, offset)
 
-    def _extend_header_arguments(self, block: Block, label: Label, names: Names, offset: int) -> None:
+    def _extend_header_arguments(self, block: Block, arguments: Sequence[Argument], names: Names, offset: int) -> None:
         """The label may repeat names from the header of an opaque op. Then it gives their order and types."""
         scope, op = self.scope, self.scope.op
-        labeled = {names[argument.hole] for argument in label.arguments}
+        labeled = {names[argument.hole] for argument in arguments}
         repeated = labeled.intersection(argument.name for argument in block.arguments)
         block.arguments = Values(argument for argument in block.arguments if argument.name not in repeated)
         scope.defined = [name for name in scope.defined if name not in repeated]
         for name in repeated:
             del self.values[name]
-        self._add_arguments(block, label.arguments, names, offset)
+        self._add_arguments(block, arguments, names, offset)
         numbers = {argument.name: number for number, argument in enumerate(block.arguments)}
         holes = {
             hole: Hole("argument", numbers[op.names[hole]], len(op.regions))
@@ -305,10 +315,12 @@ class Assembler:
     # Regions
 
     def _open_region(self, op: _Pending, piece: Statement) -> None:
-        opening, names, offset = piece
+        opening, names, offset, locations = piece
         assert isinstance(opening, Opening)
         op.names += names
-        arguments = self._guess_arguments(op, opening, offset) if opening.candidates else opening.arguments
+        arguments = _located(opening.arguments, locations)
+        if opening.candidates:
+            arguments = self._guess_arguments(op, opening, offset)
         self.scope = _Scope(self.scope, op, opening)
         if arguments:
             self._add_arguments(self._entry_block(), arguments, op.names, offset)
@@ -375,6 +387,14 @@ class Assembler:
         """At the first mention of `name` in the statement at `offset`."""
         mention = re.compile(rf"{re.escape(name)}(?![\w$.-])").search(self.source.text, offset)
         return MLIRError(message, Position(self.source, mention.start() if mention else offset), *notes)
+
+
+def _located(arguments: Sequence[Argument], locations: Sequence[Location]) -> Sequence[Argument]:
+    """With a statement's own locations in place of its shape's."""
+    if not locations:
+        return arguments
+    remaining = iter(locations)
+    return [Argument(hole, type, location and next(remaining)) for hole, type, location in arguments]
 
 
 def _as_defined(name: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from lark.parsers.lalr_analysis import Shift
 from lark.parsers.lalr_parser_state import ParserState
@@ -21,6 +21,7 @@ from ir_opt.ir.types import Type
 from ir_opt.syntax import lexical
 from ir_opt.syntax.actions import Actions, FaultAtNextToken, integer
 from ir_opt.syntax.lexical import HOLE, NAME, TRIVIA, match_end, pattern
+from ir_opt.syntax.locations import usual_location
 from ir_opt.syntax.resources import with_keys
 from ir_opt.syntax.tables import Parser, Token
 
@@ -108,6 +109,8 @@ class Cursor:
         """The value and block names met in the current op."""
         self.location_references: list[tuple[LocationReference, int | None]] = []
         """Those not yet defined, each with its offset unless it may stay undefined."""
+        self.location_starts: set[int] = set()
+        """Where each `loc` that has been read stands."""
         self._parsed: dict[str, Any] = {}
         self.offset = self.last_end = 0
         self.seek(0)
@@ -241,7 +244,17 @@ class Cursor:
         return dict(dictionary.entries)
 
     def trailing_location(self) -> Location | None:
-        location: Location | None = self.parse("location") if self.at("loc") else None
+        if not self.at("loc"):
+            return None
+        location: Location = self.parse("location")
+        return location
+
+    def location_at(self, text: str, offset: int) -> Location:
+        """The location that has `text`, at `offset`, between its parentheses. This may move the cursor."""
+        location = usual_location(text, offset, self.location_reference)
+        if location is None:
+            self.seek(offset - len("loc("))
+            return cast(Location, self.parse("location"))
         return location
 
     def _parse_once(self, rule: str, extent: re.Pattern[str]) -> Any:
@@ -271,6 +284,8 @@ class Cursor:
                 if choices[token.type][0] is not Shift and not _takes(state, token.type):
                     break
                 if token is literal:
+                    if token.type == "LOC":
+                        self.location_starts.add(self.offset)
                     state.feed_token(token)
                     self.last_end, self.offset = word.end(1), word.end()
                 else:

@@ -48,9 +48,8 @@ def read_generic(cursor: Cursor, results: Sequence[tuple[int, int]]) -> Generato
         spelling = Generic(foreign_properties=properties)
     if isinstance(properties, DictionaryAttr):
         attributes = {**properties.entries, **attributes}
-    location = cursor.trailing_location()
-    prototype = Prototype(definition, attributes, type.inputs, type.results, spelling, location, cursor.source)
-    return OpShape(prototype, results, operands, successors or ())
+    prototype = Prototype(definition, attributes, type.inputs, type.results, spelling, cursor.source)
+    return OpShape(prototype, results, operands, successors or (), cursor.trailing_location())
 
 
 def _properties(definition: OpDefinition, spelling: Custom) -> dict[str, Attribute | None]:

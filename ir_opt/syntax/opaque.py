@@ -69,8 +69,9 @@ class OpaqueReader:
             else:
                 self._add_token()
         result_types = [UNKNOWN] * sum(count for _, count in results)
-        prototype = Prototype(self.definition, {}, (), result_types, None, location, cursor.source)
+        prototype = Prototype(self.definition, {}, (), result_types, None, cursor.source)
         shape = OpaqueShape(prototype, results, Opaque(tuple(self.parts), self.symbol, lacks_prefix=lacks_prefix))
+        shape.location = location
         if self.looks_like_function and not results and not self.region_count:
             shape.parameters = self.values
         return shape

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.limits import room_to_recurse
-from ir_opt.ir.locations import Location
 from ir_opt.ir.module import Module
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Generic, Hole, Opaque, Prototype
@@ -67,7 +66,7 @@ class _Blob(NamedTuple):
 
 class _Template(NamedTuple):
     segments: list[str | _Blob | RegionSlot]
-    """Each string is a format for the indentation, results, operands, successors and arguments."""
+    """Each string is a format for the indentation, results, operands, successors, arguments and location."""
     arguments: list[Hole]
     is_generic: bool
 
@@ -85,7 +84,7 @@ class _Printer:
         self.type_texts: dict[int, str] = {}
 
     def operations(self, op: Operation | None, end: Operation | None, indent: str, context: str) -> None:
-        lines, append = self.lines[context], self.out.append
+        lines, append, debuginfo = self.lines[context], self.out.append, self.options.debuginfo
         while op is not end and op is not None:
             line = lines.get(op.prototype)
             if line is None or op.regions or op.successors:
@@ -94,6 +93,8 @@ class _Printer:
                 names = [indent, op.results[0].name if op.results else ""]
                 for value in op.operands:
                     names.append(value.name)
+                if debuginfo:
+                    names.append(self.text(op.location))
                 append(line.format(*names))
             op = op.next
 
@@ -107,6 +108,8 @@ class _Printer:
             names += [
                 op.regions[hole.region].blocks[0].arguments[hole.number].name or "" for hole in template.arguments
             ]
+        if self.options.debuginfo:
+            names.append(self.text(op.location))
         for segment in template.segments:
             if isinstance(segment, str):
                 self.out.append(segment.format(*names))
@@ -152,12 +155,8 @@ class _Printer:
     def template(self, op: Operation, context: str) -> _Template:
         prototype = op.prototype
         writer, is_generic = self.written(op, context)
-        if self.options.debuginfo:
-            location: Location = prototype.location or writer.op.location
-            writer.pieces += (" loc(", location, ")")
-        pieces: list[Piece] = [*writer.pieces]
         template = _Template([], [], is_generic)
-        self.compile(op, pieces, template)
+        self.compile(op, writer.pieces, template)
         if writer.is_reusable and prototype.spelling is not None:
             self.templates[context][prototype] = template
             if len(template.segments) == 1 and len(op.results) < 2 and not template.arguments:
@@ -218,6 +217,8 @@ class _Printer:
                         cut(_Blob(text))
                     else:
                         current.append(_escaped(text))
+        if self.options.debuginfo:
+            current.append(f" loc({{{fields['argument'] + len(template.arguments)}}})")
         template.segments.append("".join(current) + "\n")
 
 

@@ -149,18 +149,11 @@ class OpReader:
             for groups in (signature.operands, signature.results)
         )
         spelling = Custom(variant, tuple(self._inline), self._in_dictionary, self.short_body is not None)
-        location = self.cursor.trailing_location()
         prototype = Prototype(
-            self.definition,
-            self.attributes,
-            operand_types,
-            result_types,
-            spelling,
-            location,
-            self.cursor.source,
+            self.definition, self.attributes, operand_types, result_types, spelling, self.cursor.source
         )
         operands = [hole for group in signature.operands for hole in self.operands.get(group.name, ())]
-        shape = OpShape(prototype, results, operands, self.successors)
+        shape = OpShape(prototype, results, operands, self.successors, self.cursor.trailing_location())
         if self.region_count < (self.definition.region_count or 0):
             shape.omitted_region = self.short_body or (lambda op: Region())
         shape.leads_with_last_region = self.leads_with_last_region

@@ -1,4 +1,4 @@
-"""A statement with its value and block names left as numbered holes.
+"""A statement with its value and block names left as numbered holes, and without its locations.
 
 A shape is parsed and checked once, and then stamped out with each statement's names. An op with
 regions comes in pieces, one more than it has regions, and its holes are numbered across them.
@@ -33,6 +33,11 @@ class Shape:
     """In this piece."""
     repeats: list[int] | None = None
     """Set if it matters which holes have equal names: for each hole, the first with its name."""
+    arguments: Sequence[Argument] = ()
+    location: Location | None = None
+    """Of the op."""
+    location_count = 0
+    """How many locations each statement brings: those of the arguments, then the op's. If none, the shape's serve."""
 
     def fits(self, names: Names) -> bool:
         return self.repeats is None or self.repeats == repeats_in(names)
@@ -81,7 +86,9 @@ class OpShape(Shape):
         results: Sequence[tuple[int, int]],
         operands: Sequence[int],
         successors: Sequence[int],
+        location: Location | None,
     ) -> None:
+        self.location = location
         self.prototype = prototype
         self.results = results
         """Each name's hole, and how many results it names."""
@@ -129,5 +136,5 @@ class OpaqueShape(Shape):
             operand_types = [UNKNOWN] * len(holes["operand"])
             spelling = self._spelling._replace(parts=tuple(parts), echoes=echoes, relabeled=relabeled)
             prototype = self._prototype.replace(operand_types=operand_types, spelling=spelling)
-            self._readings[key] = OpShape(prototype, self._results, holes["operand"], holes["successor"])
+            self._readings[key] = OpShape(prototype, self._results, holes["operand"], holes["successor"], self.location)
         return self._readings[key]

@@ -152,7 +152,7 @@ def _space_profile(usage: Usage) -> SpaceProfile:
 
 
 def _location(op: Operation) -> tuple[Frame, ...]:
-    written = op.prototype.location
+    written = op.written_location
     if frames := tuple(islice(written.file_positions(), _MOST_FRAMES)) if written else ():
         return frames
     at = op.position

@@ -47,12 +47,13 @@ def read(r: OpReader, order: OperandOrder) -> None:
         block = region.blocks.append(*types)
         operands = order(block.arguments)
         if not prototypes:
-            origin = op.prototype.location, op.prototype.source
-            prototypes.append(Prototype(definition, attributes, [v.type for v in operands], types[-1:], None, *origin))
-            prototypes.append(Prototype(definitions.lookup("linalg.yield"), {}, types[-1:], (), None, *origin))
+            source = op.prototype.source
+            prototypes.append(Prototype(definition, attributes, [v.type for v in operands], types[-1:], None, source))
+            prototypes.append(Prototype(definitions.lookup("linalg.yield"), {}, types[-1:], (), None, source))
         payload = instantiate(prototypes[0], operands, op.offset)
-        block.link(payload, None)
-        block.link(instantiate(prototypes[1], payload.results, op.offset), None)
+        for inner in payload, instantiate(prototypes[1], payload.results, op.offset):
+            inner.written_location = op.written_location
+            block.link(inner, None)
         return region
 
     r.short_body = body
