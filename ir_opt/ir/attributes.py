@@ -55,7 +55,7 @@ class IntegerAttr(Attribute):
         lowest, limit = 0 if signedness == "u" else -half, half if signedness == "s" else 2 * half
         if value and not lowest <= value < limit:
             raise MLIRError("integer constant out of range for attribute")
-        if type == I1:
+        if type.width == 1 and type == I1:
             value = abs(value)
             super().__init__("true" if value else "false")
         else:

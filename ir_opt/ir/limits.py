@@ -1,4 +1,4 @@
-"""How deep input may nest, and room on Python's stack for that depth."""
+"""How far aliases may expand, how deep input may nest, and room on Python's stack for that depth."""
 
 import sys
 from collections.abc import Iterator
@@ -7,6 +7,13 @@ from contextlib import contextmanager
 MAX_DEPTH = 256
 
 _FRAMES_NEEDED = 30 * MAX_DEPTH
+
+TOO_LONG = "more than 64 times the size of the file"
+
+
+def expansion_limit(file_size: int) -> int:
+    """How many characters all the uses of aliases may stand for, where they are written out."""
+    return 64 * file_size + 2**25
 
 
 @contextmanager

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple, TypeVar
 
 from ir_opt.ir.attributes import Attribute, IntegerArrayAttr
 from ir_opt.ir.definitions import OpDefinition
 from ir_opt.ir.lazy import cached_property
-from ir_opt.ir.signature import Group, group_sizes
+from ir_opt.ir.signature import Group, Signature, group_sizes
 from ir_opt.ir.source import Source
 from ir_opt.ir.term import Term
 from ir_opt.ir.types import UNKNOWN, Type
@@ -101,16 +102,17 @@ class Prototype:
         return Prototype(**{field: getattr(self, field) for field in fields} | changes)
 
     @cached_property
-    def groups(self) -> dict[str, range]:
+    def groups(self) -> Mapping[str, range]:
         """For each name in the signature, its positions among the operands or the results."""
         signature = self.definition.signature
         if signature is None or isinstance(self.spelling, Opaque):
             return {}
-        sizes: Sequence[int] = group_sizes(signature.operands, len(self.operand_types))
-        if signature.has_segments and isinstance(segments := self.attributes.get(SEGMENTS), IntegerArrayAttr):
-            sizes = segments.values
-        result_sizes = group_sizes(signature.results, len(self.result_types))
-        return _ranges(signature.operands, sizes) | _ranges(signature.results, result_sizes)
+        return self._grouping(signature).ranges
+
+    def _grouping(self, signature: Signature) -> _Grouping:
+        segments = self.attributes.get(SEGMENTS) if signature.has_segments else None
+        sizes = segments.values if isinstance(segments, IntegerArrayAttr) else None
+        return _grouping(signature, len(self.operand_types), len(self.result_types), sizes)
 
     def types(self, group: str) -> tuple[Type, ...]:
         signature, span = self.definition.signature, self.groups[group]
@@ -134,50 +136,72 @@ class Prototype:
     def fault(self) -> str | None:
         """What is wrong with the operand and result types or the attributes."""
         definition = self.definition
-        if not self.groups and (definition.signature is None or isinstance(self.spelling, Opaque)):
+        if definition.signature is None or isinstance(self.spelling, Opaque):
             return None
         for name, kind in definition.required.items():
             if name not in self.attributes:
                 return f"requires attribute '{name}'"
             if not isinstance(self.attributes[name], kind):
                 return f"attribute '{name}' failed to satisfy constraint: {kind.__name__}"
-        return self._count_fault() or self._type_fault() or (definition.check and definition.check(self))
+        grouping = self._grouping(definition.signature)
+        return grouping.fault or self._type_fault(grouping) or (definition.check and definition.check(self))
 
-    def _count_fault(self) -> str | None:
-        signature = self.definition.signature
-        assert signature
-        if signature.has_segments:
-            segments = self.attributes.get(SEGMENTS)
-            if not isinstance(segments, IntegerArrayAttr) or len(segments.values) != len(signature.operands):
-                return f"requires attribute '{SEGMENTS}' with {len(signature.operands)} elements"
-            if min(segments.values) < 0:
-                return f"'{SEGMENTS}' attribute cannot have negative elements"
-        sides = (
-            ("operand", signature.operands, self.operand_types),
-            ("result", signature.results, self.result_types),
-        )
-        for noun, groups, found in sides:
-            sizes = [len(self.groups[group.name]) for group in groups]
-            if sum(sizes) != len(found):
-                return f"expected {sum(sizes)} {noun}s, but found {len(found)}"
-            for group, size in zip(groups, sizes, strict=True):
-                if size != 1 and group.arity != "*" and (size or not group.arity):
-                    return f"{noun} group '{group.name}' requires one element, but found {size}"
+    def _type_fault(self, grouping: _Grouping) -> str | None:
+        types = self.operand_types + self.result_types
+        known = {name: types[span] for name, span in grouping.depended_on}
+        for (label, rules), type in zip(grouping.values, types, strict=True):
+            if type is UNKNOWN:
+                return f"{label} has an unknown type"
+            for group in rules:
+                if expected := group.expectation(type, known):
+                    return f"{label} must be {expected}, but got '{type}'"
         return None
 
-    def _type_fault(self) -> str | None:
-        signature = self.definition.signature
-        assert signature
-        known = {name: self.types(name) for name in signature.groups}
-        for noun, groups in ("operand", signature.operands), ("result", signature.results):
+
+class _Grouping:
+    """How so many operands and results fall into the groups of a signature."""
+
+    def __init__(self, signature: Signature, operands: int, results: int, segments: Sequence[int] | None) -> None:
+        sizes = group_sizes(signature.operands, operands) if segments is None else segments
+        result_sizes = group_sizes(signature.results, results)
+        self.ranges = _ranges(signature.operands, sizes) | _ranges(signature.results, result_sizes)
+        sides = ("operand", signature.operands, operands, 0), ("result", signature.results, results, operands)
+        self.fault = _segments_fault(signature, segments)
+        for noun, groups, count, _ in sides:
+            self.fault = self.fault or self._count_fault(noun, groups, count)
+        self.values: list[tuple[str, list[Group]]] = []
+        """For each operand and result, what messages call it, and the groups whose rules its type must follow."""
+        self.depended_on: list[tuple[str, slice]] = []
+        """The groups that a rule names, each with its place in `values`."""
+        named = {group.depends_on for group in signature.groups.values()}
+        for noun, groups, _, first in () if self.fault else sides:
             for group in groups:
-                for number, type in zip(self.groups[group.name], known[group.name], strict=True):
-                    if type is UNKNOWN:
-                        return f"{noun} #{number} has an unknown type"
-                    model = signature.groups[group.depends_on] if group.rule == "same" else group
-                    if expected := model.expectation(type, known) or group.expectation(type, known):
-                        return f"{noun} #{number} must be {expected}, but got '{type}'"
+                span = self.ranges[group.name]
+                models = [signature.groups[group.depends_on], group] if group.rule == "same" else [group]
+                rules = [model for model in models if model.rule != "any"]
+                self.values += [(f"{noun} #{number}", rules) for number in span]
+                if group.name in named:
+                    self.depended_on.append((group.name, slice(first + span.start, first + span.stop)))
+
+    def _count_fault(self, noun: str, groups: Sequence[Group], count: int) -> str | None:
+        sizes = [len(self.ranges[group.name]) for group in groups]
+        if sum(sizes) != count:
+            return f"expected {sum(sizes)} {noun}s, but found {count}"
+        for group, size in zip(groups, sizes, strict=True):
+            if size != 1 and group.arity != "*" and (size or not group.arity):
+                return f"{noun} group '{group.name}' requires one element, but found {size}"
         return None
+
+
+_grouping = lru_cache(1024)(_Grouping)
+
+
+def _segments_fault(signature: Signature, segments: Sequence[int] | None) -> str | None:
+    if not signature.has_segments:
+        return None
+    if segments is None or len(segments) != len(signature.operands):
+        return f"requires attribute '{SEGMENTS}' with {len(signature.operands)} elements"
+    return f"'{SEGMENTS}' attribute cannot have negative elements" if min(segments) < 0 else None
 
 
 def _ranges(groups: Sequence[Group], sizes: Sequence[int]) -> dict[str, range]:

@@ -104,6 +104,7 @@ class Term:
 
 
 Part = str | Term
+Item = TypeVar("Item")
 Kind = TypeVar("Kind", bound=type[Term])
 
 
@@ -111,26 +112,26 @@ def castable(kind: Kind) -> Kind:
     """Lets `IntegerAttr(attribute)` check the class and return the attribute itself, as a cast does in `mlir.ir`."""
     initialize = kind.__init__
 
-    def is_cast(arguments: tuple[Any, ...]) -> bool:
-        return len(arguments) == 1 and getattr(arguments[0], "grammar_rule", None) == kind.grammar_rule
+    def is_cast(argument: Any) -> bool:
+        return getattr(argument, "grammar_rule", None) == kind.grammar_rule
 
     def new(cls: type, *arguments: Any, **keywords: Any) -> Any:
-        if not is_cast(arguments):
+        if len(arguments) != 1 or not is_cast(arguments[0]):
             return object.__new__(cls)
         if not isinstance(arguments[0], cls):
             raise MLIRError(f"cannot cast '{arguments[0]}' to {cls.__name__}")
         return arguments[0]
 
     def initialize_unless_cast(self: Any, *arguments: Any, **keywords: Any) -> None:
-        if not is_cast(arguments):
+        if len(arguments) != 1 or not is_cast(arguments[0]):
             initialize(self, *arguments, **keywords)
 
     kind.__new__, kind.__init__ = staticmethod(new), initialize_unless_cast  # type: ignore[method-assign]
     return kind
 
 
-def separated(items: Iterable[Part], separator: str = ", ") -> list[Part]:
-    parts: list[Part] = []
+def separated(items: Iterable[Item], separator: str = ", ") -> list[Item | str]:
+    parts: list[Item | str] = []
     for item in items:
         parts += (separator, item)
     return parts[1:]

@@ -185,10 +185,11 @@ def _is_unknown(op: Operation) -> bool:
 
 
 def _check_declarations(op: Operation) -> None:
+    if declaration := op.interface(Declaration):
+        declaration.verify(op)
     callee = Call.callee(op) if op.interface(Call) else ()
-    for definition in op.prototype.definition, external_function(callee[-1]) if callee else None:
-        if definition and (declaration := definition.get(Declaration)):
-            declaration.verify(op)
+    if callee and (function := external_function(callee[-1])) and (declaration := function.get(Declaration)):
+        declaration.verify(op)
 
 
 def _check_structure(op: Operation) -> None:
@@ -200,8 +201,7 @@ def _check_structure(op: Operation) -> None:
     for noun, expected, found in counts:
         if expected is not None and expected != found:
             raise op.error(f"requires {expected} {noun}, but found {found}")
-    parent = op.parent
-    if definition.parents and parent and parent.name not in definition.parents and not parent.is_opaque:
+    if definition.parents and (parent := op.parent) and parent.name not in definition.parents and not parent.is_opaque:
         choice = "" if len(definition.parents) == 1 else "to be one of "
         raise op.error(f"expects parent op {choice}'{', '.join(definition.parents)}'")
     if definition.terminator:

@@ -97,7 +97,7 @@ def _sizes(dimensions: str | None) -> list[str]:
     return re.findall(r"\[\d+\]|\d+|[?*]", "".join((dimensions or "").split()))
 
 
-@lru_cache(256)
+@lru_cache(16)
 def _shape(dimensions: str | None) -> Sequence[Dimension] | None:
     sizes = _sizes(dimensions)
     if sizes == ["*"]:

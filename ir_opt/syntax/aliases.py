@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
 from ir_opt.ir.affine import AffineAttr
 from ir_opt.ir.diagnostics import MLIRError
+from ir_opt.ir.limits import TOO_LONG
 from ir_opt.ir.locations import Aliases, LocationAttr, LocationReference
 from ir_opt.ir.term import Term
 
@@ -22,21 +24,33 @@ class Speller:
         # Location aliases are written only if they are used, on the side of the op where they stood.
         self._needed_above: set[str] = set()
         self._needed_below: set[str] = set()
+        self.expanded = 0
+        """How many characters have been written in place of aliases."""
+        self.most_expanded = math.inf
+        self._expansions: dict[int, str] = {}
+        """By the identity of a term's parts."""
 
     def spell(self, term: Term, out: list[str], names_maps: bool = True) -> None:
-        if isinstance(term, LocationReference) and term.target:
+        if term.alias:
+            if self._defines(term.alias, term):
+                self._needed_above.add(term.alias)
+                out.append(term.alias)
+                return
+        elif type(term) is LocationReference and term.target:
             if self._defines(term.name, term.target):
                 self._needed_below.add(term.name)
                 out.append(term.name)
-            else:
+            elif self._uses_aliases:
                 self.spell(term.target, out, names_maps)
-        elif term.alias and self._defines(term.alias, term):
-            self._needed_above.add(term.alias)
-            out.append(term.alias)
-        elif names_maps and self._uses_aliases and isinstance(term, AffineAttr):
+            else:
+                out.append(self._expansion(term.target))
+            return
+        if names_maps and self._uses_aliases and isinstance(term, AffineAttr):
             out.append(self._maps.get(term) or self._name_map(term))
         elif term.excess and (term.alias or not self._uses_aliases):
             raise MLIRError(*term.excess)
+        elif term.alias and not self._uses_aliases:
+            out.append(self._expansion(term))
         else:
             self._spell_parts(term, out, names_maps)
 
@@ -46,6 +60,20 @@ class Speller:
                 out.append(part)
             else:
                 self.spell(part, out, names_maps)
+
+    def _expansion(self, term: Term) -> str:
+        """The text of an alias, which counts towards the limit each time."""
+        if term.excess:
+            raise MLIRError(*term.excess)
+        expanded = self.expanded + term.length
+        if expanded > self.most_expanded:
+            raise MLIRError(f"in all, aliases expand to {TOO_LONG}; print them as aliases")
+        if id(term.parts) not in self._expansions:
+            pieces: list[str] = []
+            self._spell_parts(term, pieces, names_maps=False)
+            self._expansions[id(term.parts)] = "".join(pieces)
+        self.expanded = expanded
+        return self._expansions[id(term.parts)]
 
     def _defines(self, name: str, term: Term) -> bool:
         """An op from another module may know the name as something else."""

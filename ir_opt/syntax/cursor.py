@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import builtins
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar, cast
 
@@ -12,13 +14,13 @@ from lark.parsers.lalr_parser_state import ParserState
 
 from ir_opt.ir.attributes import Attribute, DictionaryAttr
 from ir_opt.ir.diagnostics import MLIRError, note
-from ir_opt.ir.limits import MAX_DEPTH
+from ir_opt.ir.limits import MAX_DEPTH, TOO_LONG, expansion_limit
 from ir_opt.ir.locations import Aliases, Location, LocationAttr, LocationReference
 from ir_opt.ir.resources import ResourceTable
 from ir_opt.ir.source import Position, Source
 from ir_opt.ir.term import Part, Term
 from ir_opt.ir.types import Type
-from ir_opt.syntax import lexical
+from ir_opt.syntax import lexical, recipes
 from ir_opt.syntax.actions import Actions, FaultAtNextToken, integer
 from ir_opt.syntax.lexical import HOLE, NAME, TRIVIA, match_end, pattern
 from ir_opt.syntax.locations import usual_location
@@ -27,6 +29,8 @@ from ir_opt.syntax.tables import Parser, Token
 
 T = TypeVar("T")
 
+_TRIVIA_STARTS = " \t\r\n\0/"
+_PARSES_BEFORE_RECIPE = 8
 _MAX_OPEN_TOKENS = 8 * MAX_DEPTH
 _LITERAL = pattern(rf"([A-Za-z_][\w$.]*+|->|::|.|){TRIVIA.pattern}")
 _ONE_RESULT = pattern(r"(%(?:\d++|[A-Za-z$._-][\w$.-]*+)) = (?=[\w\"])")
@@ -34,6 +38,7 @@ _INTEGER = pattern(r"-?\s*+(?:0x[0-9A-Fa-f]++|\d++)")
 _REFERENCE = pattern(r"[#!][\w$.-]++")
 # The extent of most types and dictionaries, so that text that was parsed before need not be again.
 _USUAL_TYPE = pattern(r"[\w!.]++(?:<(?:[^<>\n]{1,400}+|<[^<>\n]{0,400}+>){1,9}+>)?+(?![<$-])")
+_USUAL_NUMBER = pattern(r"-?\d[\w.+-]{0,40}+ : \w++(?![<$.-])")
 _USUAL_DICTIONARY = pattern(r"\{[^{}\n]{0,400}+\}")
 _PLAIN_TERMINALS = frozenset(("INTEGER", "NAME", "SCALAR_TYPE", "DIMENSIONS"))
 _EXPECTATIONS = {
@@ -59,8 +64,8 @@ _END = _bare_token("$END", "")
 class _Grammar(Parser):
     """Lexes by the terminals of `statement.lark`, trying only those that the parser can take."""
 
-    def __init__(self) -> None:
-        super().__init__("statement", Actions())
+    def __init__(self, actions: type) -> None:
+        super().__init__("statement", actions())
         self.literal_tokens = {text: _bare_token(name, text) for text, name in self.literals.items()}
         self._by_state: dict[int, list[tuple[str, re.Pattern[str]]]] = {}
 
@@ -69,7 +74,9 @@ class _Grammar(Parser):
             self._by_state[state] = [(n, pattern(p)) for n, p in self.patterns.items() if n in self.states[state]]
         for name, regex in self._by_state[state]:
             if match := regex.match(text, start):
-                return _bare_token(name, match[0])
+                token = _bare_token(name, match[0])
+                token.offset = start
+                return token
         return None
 
     def expectation(self, choices: dict[str, Any]) -> str:
@@ -112,12 +119,19 @@ class Cursor:
         self.location_starts: set[int] = set()
         """Where each `loc` that has been read stands."""
         self._parsed: dict[str, Any] = {}
+        self._recipes: dict[object, recipes.Recipe] = {}
+        self._parses: defaultdict[object, int] = defaultdict(int)
+        """How often Lark has parsed a text with each key of a recipe."""
+        self._spare_expansion = expansion_limit(len(self.text))
         self.offset = self.last_end = 0
         self.seek(0)
 
     def seek(self, offset: int) -> None:
         self.last_end = offset
-        self.offset = TRIVIA.match(self.text, offset).end()  # type: ignore[union-attr]  # It always matches.
+        text = self.text
+        if text[offset : offset + 1] == " ":
+            offset += 1
+        self.offset = match_end(TRIVIA, text, offset) if text[offset : offset + 1] in _TRIVIA_STARTS else offset
 
     def error(self, message: str, offset: int | None = None) -> MLIRError:
         return MLIRError(message, Position(self.source, self.offset if offset is None else offset))
@@ -149,14 +163,16 @@ class Cursor:
         return found
 
     def expect(self, token: str) -> None:
-        if not self.accept(token):
+        if not self.at(token):
             raise self.error(f"expected '{token}'") if token[0].isalpha() else self.expected(f"'{token}'")
+        self.seek(self.offset + len(token))
 
     def on_new_line(self) -> bool:
         return self.text.find("\n", self.last_end, self.offset) >= 0
 
     def peek_name(self) -> str:
-        return self.text[self.offset : match_end(NAME, self.text, self.offset)]
+        name = NAME.match(self.text, self.offset)
+        return name[0] if name else ""
 
     def _take(self, regex: re.Pattern[str], what: str) -> str:
         match = regex.match(self.text, self.offset)
@@ -186,9 +202,11 @@ class Cursor:
         return self._hole("^", "block name")
 
     def _hole(self, sigil: str, what: str) -> int:
-        if not self.text.startswith(sigil, self.offset):
+        name = HOLE.match(self.text, self.offset)
+        if not name or name[0][0] != sigil:
             raise self.expected(what)
-        self.holes.append(self._take(HOLE, what))
+        self.holes.append(name[0])
+        self.seek(name.end())
         return len(self.holes) - 1
 
     def string(self) -> str:
@@ -236,7 +254,7 @@ class Cursor:
         return self.enclosed("()", self.type) if self.at("(") else [self.type()]
 
     def attribute(self) -> Attribute:
-        attribute: Attribute = self.parse("attribute")
+        attribute: Attribute = self._parse_once("attribute", _USUAL_NUMBER)
         return attribute
 
     def dictionary(self) -> dict[str, Attribute]:
@@ -259,17 +277,33 @@ class Cursor:
 
     def _parse_once(self, rule: str, extent: re.Pattern[str]) -> Any:
         match = extent.match(self.text, self.offset)
-        if match and match[0] in self._parsed:
-            self.seek(match.end())
-            return self._parsed[match[0]]
-        term = self.parse(rule)
-        if match and match.end() == self.last_end:
-            self._parsed[match[0]] = term
+        if not match:
+            return self.parse(rule)
+        text = match[0]
+        term = self._parsed.get(text)
+        if term is None:
+            parts, key = recipes.split(text)
+            try:
+                term = self._recipes[key](parts) if key in self._recipes else None
+            except MLIRError:
+                term = None  # Lark's parse tells where the fault is.
+            if term is None:
+                term = self.parse(rule)
+                if match.end() != self.last_end:
+                    return term
+                self._parses[key] += 1
+                # An alias of a type is left to `parse`, which keeps the sum of their sizes.
+                if self._parses[key] == _PARSES_BEFORE_RECIPE and "!" not in text:
+                    self.seek(match.start())
+                    if recipe := recipes.recipe(self.parse(rule, recipes.Recorder), parts, match.start()):
+                        self._recipes[key] = recipe
+            self._parsed[text] = term
+        self.seek(match.end())
         return term
 
-    def parse(self, rule: str) -> Any:
+    def parse(self, rule: str, actions: builtins.type = Actions) -> Any:
         """Reads the longest text that fits a rule of `statement.lark`."""
-        grammar = _grammar()
+        grammar = _grammar(actions)
         state = grammar.start(rule)
         table, stack, text, start = grammar.states, state.state_stack, self.text, self.offset
         try:
@@ -333,7 +367,15 @@ class Cursor:
             if text not in self.aliases:
                 raise self.error(f"undefined symbol alias id '{text[1:]}'", end)
             token.value = self.aliases[text]
+            if kind == "TYPE_ALIAS":
+                self._count_expansion(token.value)
         return end
+
+    def _count_expansion(self, aliased: Term) -> None:
+        """Types compare by their text, so each one that holds an alias may be written out."""
+        self._spare_expansion -= aliased.length
+        if self._spare_expansion < 0:
+            raise self.error(f"in all, type aliases expand to {TOO_LONG}")
 
     def location_reference(self, name: str, offset: int | None) -> Location:
         target = self.aliases.get(name)
@@ -356,6 +398,8 @@ class Cursor:
         for reference in references:
             name_end = match_end(_REFERENCE, self.text, reference)
             if (name := self.text[reference:name_end]) in self.aliases and self.text[name_end] != "<":
+                if name[0] == "!":
+                    self._count_expansion(self.aliases[name])
                 yield from (self.text[start:reference], self.aliases[name])
                 start = name_end
         yield self.text[start:end]

@@ -19,7 +19,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ir_opt.ir.attributes import DYNAMIC, IntegerArrayAttr
@@ -158,6 +158,11 @@ class _Functional(_OfGroup):
         writer.write(FunctionType(writer.prototype.types(self.group), writer.prototype.types(self.other)))
 
 
+@lru_cache(16)
+def _integers(*values: int) -> IntegerArrayAttr:
+    return IntegerArrayAttr(values)
+
+
 class _Mixed(_OfGroup):
     def read(self, reader: OpReader) -> None:
         cursor = reader.cursor
@@ -169,7 +174,7 @@ class _Mixed(_OfGroup):
             holes.append(cursor.value())
             return DYNAMIC
 
-        reader.add({self.other: IntegerArrayAttr(cursor.enclosed("[]", entry))})
+        reader.add({self.other: _integers(*cursor.enclosed("[]", entry))})
 
     def write(self, writer: OpWriter) -> None:
         holes = iter(writer.operands(self.group))
@@ -212,12 +217,13 @@ class _Sequence(Element):
     def __init__(self, elements: list[Element], is_optional: bool) -> None:
         self.elements = elements
         self.is_optional = is_optional
-        self.first = next(element for element in elements if type(element) is not Element)
+        self.to_read = [element for element in elements if type(element) is not Element]
 
     def read(self, reader: OpReader) -> Reading:
-        if not self.is_optional or self.first.starts(reader):
-            for element in self.elements:
-                yield from element.read(reader) or ()
+        if not self.is_optional or self.to_read[0].starts(reader):
+            for element in self.to_read:
+                if reading := element.read(reader):
+                    yield from reading
 
     def write(self, writer: OpWriter) -> None:
         if not self.is_optional or any(element.is_present(writer) for element in self.elements):

@@ -7,8 +7,9 @@ import re
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.source import Position, Source
 
-_TRIVIA = r"(?:[ \t\r\n\0]++|//[^\n]*+)*+"
+_TRIVIA = r"[ \t\r\n\0]*+(?://[^\n]*+[ \t\r\n\0]*+)*+"
 _SUFFIX = r"(?:\d++|[A-Za-z$._-][\w$.-]*+)"
+_VALUE = rf"%{_SUFFIX}(?:[ \t]*+#\d++)?+"
 _WORD = r"[A-Za-z_][\w$]*+"
 _DOTTED = rf"{_WORD}\.[\w$.]*+"
 _QUOTED_OP = r'"[^"\n]{1,200}+"\s*+\('
@@ -25,7 +26,8 @@ def pattern(text: str) -> re.Pattern[str]:
 
 TRIVIA = pattern(_TRIVIA)
 NAME = pattern(r"[A-Za-z_][\w$.]*+")
-HOLE = pattern(rf"(%{_SUFFIX}(?:[ \t]*+#\d++)?+|\^{_SUFFIX})")
+VALUE = pattern(rf"({_VALUE})")
+HOLE = pattern(rf"({_VALUE}|\^{_SUFFIX})")
 """A value or block name: what differs between statements of one shape."""
 
 SURE_START = pattern(rf"{_TRIVIA}(?=\}}|(?:{_RESULTS})?+(?:{_DOTTED}|{_UNPREFIXED}|{_QUOTED_OP})(?!\s*+[=,])|{_LABEL})")

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.diagnostics import MLIRError
-from ir_opt.ir.limits import room_to_recurse
+from ir_opt.ir.limits import expansion_limit, room_to_recurse
 from ir_opt.ir.module import Module
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Generic, Hole, Opaque, Prototype
 from ir_opt.ir.resources import ResourceTable
+from ir_opt.ir.source import Source
 from ir_opt.ir.term import Term
 from ir_opt.ir.values import Value
 from ir_opt.syntax.formats import Syntax
@@ -21,6 +23,8 @@ from ir_opt.syntax.resources import ResourceSpeller
 from ir_opt.syntax.writer import OpWriter, Piece, RegionSlot, Unprintable
 
 _BLOB_LENGTH = 4096
+_FREE_EXPANSION = 1024
+"""Text is reused, and so not counted again, if no more of it than this stands for aliases."""
 
 
 class PrintOptions(NamedTuple):
@@ -82,6 +86,8 @@ class _Printer:
         self.lines: defaultdict[str, dict[Prototype, str]] = defaultdict(dict)
         self.templates: defaultdict[str, dict[Prototype, _Template]] = defaultdict(dict)
         self.type_texts: dict[int, str] = {}
+        self.sources: set[Source] = set()
+        self.source_size = 0
 
     def operations(self, op: Operation | None, end: Operation | None, indent: str, context: str) -> None:
         lines, append, debuginfo = self.lines[context], self.out.append, self.options.debuginfo
@@ -139,7 +145,7 @@ class _Printer:
     def label(self, block: Block, arguments: tuple[Value, ...], indent: str, comment: str) -> None:
         declarations = []
         for argument in arguments:
-            if id(argument.type) not in self.type_texts:
+            if id(argument.type) not in self.type_texts or argument.type.length > _FREE_EXPANSION:
                 self.type_texts[id(argument.type)] = self.text(argument.type)
             declarations.append(f"{argument.name}: {self.type_texts[id(argument.type)]}")
             if self.options.debuginfo:
@@ -153,11 +159,16 @@ class _Printer:
         return "".join(pieces)
 
     def template(self, op: Operation, context: str) -> _Template:
-        prototype = op.prototype
+        prototype, speller = op.prototype, self.speller
+        if prototype.source and prototype.source not in self.sources:
+            self.sources.add(prototype.source)
+            self.source_size += len(prototype.source.text)
+            speller.most_expanded = expansion_limit(self.source_size)
+        expanded = speller.expanded
         writer, is_generic = self.written(op, context)
         template = _Template([], [], is_generic)
         self.compile(op, writer.pieces, template)
-        if writer.is_reusable and prototype.spelling is not None:
+        if writer.is_reusable and prototype.spelling is not None and speller.expanded - expanded <= _FREE_EXPANSION:
             self.templates[context][prototype] = template
             if len(template.segments) == 1 and len(op.results) < 2 and not template.arguments:
                 self.lines[context][prototype] = str(template.segments[0])
@@ -198,16 +209,20 @@ class _Printer:
             current.clear()
 
         for piece in pieces:
-            if isinstance(piece, Hole):
-                number = len(template.arguments) if piece.kind == "argument" else piece.number
-                template.arguments.extend([piece] if piece.kind == "argument" else [])
+            if isinstance(piece, str) and len(piece) <= _BLOB_LENGTH:
+                current.append(_literal(piece))
+            elif isinstance(piece, Hole):
+                number = piece.number
+                if piece.kind == "argument":
+                    number = len(template.arguments)
+                    template.arguments.append(piece)
                 current.append(f"{{{fields[piece.kind] + number}}}")
             elif isinstance(piece, RegionSlot):
                 current.append("{{\n")
                 cut(piece)
                 current.append("{0}}}")
-            elif isinstance(piece, str) and len(piece) <= _BLOB_LENGTH:
-                current.append(_escaped(piece).replace("\n", "\n{0}"))
+            elif isinstance(piece, Term) and piece.length <= _BLOB_LENGTH:
+                current.append(_escaped(self.text(piece)))
             else:
                 texts = [piece] if isinstance(piece, str) else []
                 if isinstance(piece, Term):
@@ -220,6 +235,11 @@ class _Printer:
         if self.options.debuginfo:
             current.append(f" loc({{{fields['argument'] + len(template.arguments)}}})")
         template.segments.append("".join(current) + "\n")
+
+
+@lru_cache(1024)
+def _literal(text: str) -> str:
+    return _escaped(text).replace("\n", "\n{0}")
 
 
 def _escaped(text: str) -> str:

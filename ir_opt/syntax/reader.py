@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Sequence
+from functools import lru_cache
 
 from ir_opt.ir.attributes import UNIT, Attribute, IntegerArrayAttr, IntegerAttr
 from ir_opt.ir.blocks import Region
@@ -19,6 +20,11 @@ _PROPERTY = pattern(r"\w++\s*+[=(]")
 
 Reading = Generator[Opening, None, None]
 """A format pauses at each region's `{`, and goes on after its `}`."""
+
+
+@lru_cache(256)
+def _segments(*sizes: int) -> IntegerArrayAttr:
+    return IntegerArrayAttr(sizes, I32)
 
 
 class OpReader:
@@ -88,6 +94,8 @@ class OpReader:
     def dictionary(self, keyword: bool = False) -> None:
         """The optional attribute dictionary, and before it the properties that newer MLIR writes there."""
         cursor = self.cursor
+        if cursor.text.startswith((":", "%", "["), cursor.offset):
+            return
         if cursor.accept("<"):
             if cursor.at("{"):
                 self._add_inline(cursor.dictionary(), "<{")
@@ -124,7 +132,7 @@ class OpReader:
         self._inline += [(name, mark) for name in properties]
 
     def add(self, attributes: dict[str, Attribute]) -> None:
-        if repeated := attributes.keys() & self.attributes.keys():
+        if self.attributes and (repeated := attributes.keys() & self.attributes.keys()):
             raise self.cursor.expected(f"attribute '{min(repeated)}' only once")
         self.attributes |= attributes
 
@@ -139,33 +147,37 @@ class OpReader:
     def finish(self, results: Sequence[tuple[int, int]], variant: int) -> OpShape:
         signature = self.definition.signature
         assert signature
-        for group in signature.groups.values():
-            self.types[group.name] = self._types_of(group, group in signature.operands)
+        operands: list[int] = []
+        sizes: list[int] = []
+        operand_types: list[Type] = []
+        result_types: list[Type] = []
+        for group in signature.operands:
+            holes = self.operands.get(group.name, ())
+            types = self._types_of(group, len(holes))
+            if len(types) != len(holes):
+                self._check_type_count(group.name)
+            operands += holes
+            operand_types += types
+            sizes.append(len(holes))
+        for group in signature.results:
+            result_types += self._types_of(group, int(not group.arity))
         if signature.has_segments:
-            sizes = [len(self.operands.get(group.name, ())) for group in signature.operands]
-            self.attributes[SEGMENTS] = IntegerArrayAttr(sizes, I32)
-        operand_types, result_types = (
-            [type for group in groups for type in self.types[group.name]]
-            for groups in (signature.operands, signature.results)
-        )
+            self.attributes[SEGMENTS] = _segments(*sizes)
         spelling = Custom(variant, tuple(self._inline), self._in_dictionary, self.short_body is not None)
         prototype = Prototype(
             self.definition, self.attributes, operand_types, result_types, spelling, self.cursor.source
         )
-        operands = [hole for group in signature.operands for hole in self.operands.get(group.name, ())]
         shape = OpShape(prototype, results, operands, self.successors, self.cursor.trailing_location())
         if self.region_count < (self.definition.region_count or 0):
             shape.omitted_region = self.short_body or (lambda op: Region())
         shape.leads_with_last_region = self.leads_with_last_region
         return shape
 
-    def _types_of(self, group: Group, is_operand: bool) -> Sequence[Type]:
-        count = len(self.operands.get(group.name, ())) if is_operand else int(not group.arity)
-        if group.name not in self.types:
-            return [group.implied_type(self.types) or UNKNOWN] * count
-        if is_operand:
-            self._check_type_count(group.name)
-        return self.types[group.name]
+    def _types_of(self, group: Group, count: int) -> Sequence[Type]:
+        types = self.types.get(group.name)
+        if types is None:
+            types = self.types[group.name] = [group.implied_type(self.types) or UNKNOWN] * count if count else ()
+        return types
 
     def _check_type_count(self, group: str) -> None:
         operands, types = len(self.operands.get(group, ())), len(self.types[group])

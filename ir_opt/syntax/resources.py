@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from ir_opt.ir.affine import AffineAttr
 from ir_opt.ir.attributes import name_text
-from ir_opt.ir.locations import Aliases
+from ir_opt.ir.locations import Aliases, LocationReference
 from ir_opt.ir.resources import Blob, Resource, ResourceKey, ResourceTable
 from ir_opt.ir.source import Source
 from ir_opt.ir.term import Part, Term
@@ -16,6 +17,8 @@ from ir_opt.syntax.lexical import pattern
 
 KEYWORD = "dense_resource"
 
+_NAMED = AffineAttr, LocationReference, ResourceKey
+"""The terms that are not printed as they are spelled."""
 _TRIVIA = lexical.TRIVIA.pattern
 _KEY = r'[A-Za-z_][\w$.]*+|"(?:[^"\\\n]|\\.)*+"'
 _MENTION = pattern(rf"{KEYWORD}{_TRIVIA}<{_TRIVIA}({_KEY}){_TRIVIA}>")
@@ -88,7 +91,9 @@ class ResourceSpeller(Speller):
         self._suffixes: Counter[str] = Counter()
 
     def spell(self, term: Term, out: list[str], names_maps: bool = True) -> None:
-        if isinstance(term, ResourceKey):
+        if not term.depth and not (term.alias or term.excess or isinstance(term, _NAMED)):
+            out += term.parts  # type: ignore[arg-type]  # With no depth, all are strings.
+        elif isinstance(term, ResourceKey):
             out.append(name_text(self._key(term.resource)))
         else:
             super().spell(term, out, names_maps)

@@ -15,7 +15,7 @@ from ir_opt.ir.locations import FileLocation, Location, LocationAttr
 from ir_opt.ir.source import Position
 from ir_opt.ir.term import Term
 from ir_opt.syntax import lexical, locations
-from ir_opt.syntax.lexical import HOLE, SURE_START, pattern
+from ir_opt.syntax.lexical import HOLE, SURE_START, VALUE, pattern
 from ir_opt.syntax.shapes import Label, Names, OpaqueShape, Opening, Shape, ShapeCache
 from ir_opt.syntax.statement import OpReading, StatementReader
 
@@ -251,10 +251,12 @@ class Scanner:
 
 
 def _blanked(line: str) -> tuple[str, list[str]]:
+    if "^" not in line:
+        parts = VALUE.split(line)  # Far faster, since it has one first character.
+        return "\n".join(parts[::2]), parts[1::2]
     parts = HOLE.split(line)
     names = parts[1::2]
-    sigils = "".join([name[0] for name in names]) if "^" in line else ""
-    return "\n".join(parts[::2]) + sigils, names
+    return "\n".join(parts[::2]) + "".join([name[0] for name in names]), names
 
 
 def _look_up(line: str, cache: ShapeCache) -> tuple[Shape, Names] | None:

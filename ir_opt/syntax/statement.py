@@ -120,14 +120,9 @@ class StatementReader:
         """The format has ended, so a new statement must begin."""
         cursor = self.cursor
         text, offset = cursor.text, cursor.offset
-        if offset == len(text) or cursor.at("{-#") or lexical.ALIAS_DEFINITION.match(text, offset):
+        if lexical.SURE_START.match(text, offset) or offset == len(text) or text.startswith(("^", '"', "{-#"), offset):
             return
-        if (
-            cursor.at("^")
-            or cursor.at('"')
-            or lexical.SURE_START.match(text, offset)
-            or lexical.RESULTS.match(text, offset)
-        ):
+        if lexical.ALIAS_DEFINITION.match(text, offset) or lexical.RESULTS.match(text, offset):
             return
         name = cursor.peek_name()
         if f"{context}.{name}" in SHORTENED or (cursor.on_new_line() and (name or text[offset] in "%!/")):
@@ -135,7 +130,7 @@ class StatementReader:
         raise cursor.error(f"custom op '{name}' is unknown") if name else cursor.expected_operation()
 
     def _check_result_count(self, shape: OpShape, start: int) -> None:
-        defined, named = len(shape.prototype.result_types), sum(count for _, count in shape.results)
+        defined, named = len(shape.prototype.result_types), sum([count for _, count in shape.results])
         if named and not defined:
             raise self.cursor.error("cannot name an operation with no results", start)
         if named and named != defined:

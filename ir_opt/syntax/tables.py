@@ -33,6 +33,8 @@ class Token(str):
 
     type: str
     value: Any
+    offset = -1
+    """Set only if its terminal is a pattern."""
 
 
 class _Rule:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from ir_opt.ir.attributes import UNIT, Attribute, DictionaryAttr
@@ -28,6 +30,11 @@ class RegionSlot(NamedTuple):
 
 Piece = str | Term | Hole | RegionSlot
 """A newline in a string goes on at the op's own indentation."""
+
+
+@lru_cache(256)
+def _operand(number: int) -> Hole:
+    return Hole("operand", number)
 
 
 class Unprintable(Exception):
@@ -83,14 +90,16 @@ class OpWriter:
             self._space = False
 
     def joined(self, items: Iterable[Sequence[Piece]]) -> None:
-        for number, pieces in enumerate(items):
-            self.write(*([", "] if number else []), *pieces)
+        joined: list[Piece] = []
+        for pieces in items:
+            joined += (", ", *pieces)
+        self.write(*joined[1:])
 
     def operands(self, group: str) -> list[Hole]:
-        return [Hole("operand", number) for number in self.prototype.groups[group]]
+        return list(map(_operand, self.prototype.groups[group]))
 
     def values(self, group: str) -> None:
-        self.joined([hole] for hole in self.operands(group))
+        self.write(*separated(self.operands(group)))
 
     def types(self, group: str) -> None:
         self.write(*separated(self.prototype.types(group)))
@@ -125,6 +134,8 @@ class OpWriter:
         """The attributes that the format has not `shown`, but for those that have their default."""
         definition = self.prototype.definition
         defaults = definition.properties
+        if not self.prototype.attributes and not self._set_aside:
+            return
         if definition.signature and definition.signature.has_segments:
             shown = (*shown, SEGMENTS)
         rest = {
@@ -132,7 +143,7 @@ class OpWriter:
             for name, value in self.prototype.attributes.items()
             if name not in shown and (defaults.get(name) is None or value != defaults[name])
         }
-        for mark, entries in groupby(self.spelling.inline, key=lambda entry: entry[1]):
+        for mark, entries in groupby(self.spelling.inline, key=itemgetter(1)):
             present = (name for name, _ in entries if name in self.prototype.attributes)
             if properties := {name: rest.pop(name, self.prototype.attributes[name]) for name in present}:
                 self.space()
