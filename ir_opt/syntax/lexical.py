@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import cast
 
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.source import Position, Source
@@ -20,8 +21,18 @@ _UNPREFIXED = r"(?:return|call|call_indirect|module|constant|unrealized_conversi
 _LABEL = rf"\^{_SUFFIX}\s*+(?::|\([^\n]*\)\s*+:|\([^^{{]*?\)\s*+:)"
 
 
+class _LazyPattern:
+    def __init__(self, text: str) -> None:
+        self.pattern = text
+
+    def __getattr__(self, name: str) -> object:
+        found = vars(self)[name] = getattr(re.compile(self.pattern, re.ASCII), name)
+        return found
+
+
 def pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.ASCII)
+    """Compiled on first use: a small run needs few patterns, and spends much of its time on those."""
+    return cast("re.Pattern[str]", _LazyPattern(text))
 
 
 TRIVIA = pattern(_TRIVIA)

@@ -120,7 +120,7 @@ class Scanner:
             yield "STATEMENTS", run
 
     def _look_up_located(self, line: str, offset: int, cache: ShapeCache) -> Statement | None:
-        parts = locations.patterns().written.split(line)
+        parts = locations.WRITTEN.split(line)
         bare = _LOCATION_MARK.join(parts[::2])
         found = cache.lines.get(bare) or _look_up(bare, cache)
         if not found or found[0].location_count != len(parts) // 2:
@@ -145,7 +145,7 @@ class Scanner:
             return
         if " loc(" in line:
             # Likewise they are blanked only if they are the locations of the op and its arguments, and nothing else.
-            written = locations.patterns().written
+            written = locations.WRITTEN
             starts = {offset + match.start() + 1 for match in written.finditer(line)}
             count = sum(owner.location is not None for owner in (shape, *shape.arguments))
             if count == len(starts) and starts == {at for at in self.cursor.location_starts if at >= offset}:
@@ -182,8 +182,7 @@ class Scanner:
         cursor, start = self.cursor, offset
         text, aliases = cursor.text, cursor.aliases
         if text.find(" = loc(", offset, offset + 50) >= 0:
-            definition = locations.patterns().definition
-            while (match := definition.match(text, offset)) and match[1] not in aliases:
+            while (match := locations.DEFINITION.match(text, offset)) and match[1] not in aliases:
                 name, file, other = match.groups()
                 if file:
                     aliases[name] = LocationAttr(FileLocation(file), name)

@@ -7,8 +7,6 @@ Not tried: conditions. Two branches on one value are unrelated here.
 
 from __future__ import annotations
 
-from hashlib import blake2b
-
 from ir_opt.analysis.flow.graphs import reverse_postorder
 from ir_opt.ir.blocks import Block, Region
 
@@ -54,6 +52,8 @@ def _cycle_sets(edges: list[tuple[int, int]], node_count: int) -> list[int]:
     Each edge outside a spanning tree closes one cycle of a basis. A tree edge lies on the cycles
     that leave the subtree below it, which is the exclusive or of all that touch that subtree.
     """
+    from hashlib import blake2b  # Slow to import, and most functions have no branches.
+
     incident: list[list[int]] = [[] for _ in range(node_count)]
     for number, (a, b) in enumerate(edges):
         incident[a].append(number)
