@@ -20,7 +20,7 @@ Output = tuple[str, Sequence[str] | bytes]
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 _PIECES_PER_WRITE = 512
-_CHARACTERS_PER_WRITE = 1 << 18
+_CHARACTERS_PER_WRITE = 1 << 16  # Larger copies would each get fresh pages from the system.
 
 
 def read_source(path: str) -> Source:

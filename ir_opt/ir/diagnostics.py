@@ -49,8 +49,7 @@ def printable(text: str) -> str:
 
 def _excerpt(position: Position) -> tuple[str, str]:
     """The source line, cut down if it is long, and the blanks that reach the column."""
-    line, column = position.line_text, position.column - 1
-    before, after = line[:column], line[column : column + _EXCERPT_WIDTH + 1]
+    before, after = position.surroundings(_EXCERPT_WIDTH + 1)
     if len(before) > _EXCERPT_WIDTH:
         before = "..." + before[-_EXCERPT_WIDTH:]
     if len(after) > _EXCERPT_WIDTH:

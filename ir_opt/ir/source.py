@@ -35,8 +35,12 @@ class Position(NamedTuple):
 
     @property
     def line_text(self) -> str:
-        end = self.source.text.find("\n", self.offset)
-        return self.source.text[self._line_start : end if end >= 0 else None]
+        return "".join(self.surroundings(len(self.source.text)))
+
+    def surroundings(self, width: int) -> tuple[str, str]:
+        """The text of its line before it and from it on, each cut to `width` characters."""
+        text, offset = self.source.text, self.offset
+        return text[max(self._line_start, offset - width) : offset], text[offset : offset + width].partition("\n")[0]
 
     @property
     def _line_start(self) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
+from ir_opt.ir import revision
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.definitions import OpDefinition, Trait, external_function, is_declared
 from ir_opt.ir.diagnostics import MLIRError, note
@@ -32,6 +33,10 @@ class Declaration(NamedTuple):
     """Raises if the description does not fit this op or call."""
 
 
+_shared_tables = revision.until_changed(lambda _: SymbolTables())
+"""For callers that verify the ops of a module one by one, as `str` does."""
+
+
 def verify(op: Operation) -> None:
     """Raises `MLIRError` at the first fault. Values from outside `op` are taken to be in scope."""
     with room_to_recurse():
@@ -52,7 +57,7 @@ class _Verifier:
 
     def run(self) -> None:
         self.operation(self.root)
-        tables = SymbolTables()
+        tables = _shared_tables(None) if self.root.block else SymbolTables()
         for op, use in self.symbol_users:
             if any(scope.has_trait(Trait.SYMBOL_TABLE) for scope in op.ancestors()):
                 use.verify(op, lambda path, op=op: tables.resolve(op, path))  # type: ignore[misc]

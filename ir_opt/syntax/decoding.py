@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import re
 from mmap import mmap
 
@@ -17,7 +18,11 @@ _WIDE_ENCODINGS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _RARE_SPACE = {"\r": "\n", "\0": " "}
-_STRING_COMMENT_OR_RARE_SPACE = r'"(?:[^"\\\n]++|\\.)*+"?|//[^\r\n]*+|[\r\0]'
+_LARGE = 1 << 24
+_PIECE = 1 << 20
+_WIDE = r"[^\0-\xff]"
+_STRING_OR_COMMENT = r'"(?:[^"\\\n]++|\\.)*+"?|//[^\r\n]*+'
+_STRING_COMMENT_OR_RARE_SPACE = rf"{_STRING_OR_COMMENT}|[\r\0]"
 
 
 def decode(data: bytes | mmap | str, name: str) -> str:
@@ -31,10 +36,39 @@ def decode(data: bytes | mmap | str, name: str) -> str:
             )
             raise MLIRError(message, Position(Source(name, ""), 0))
         wide = next((encoding for mark, encoding in _WIDE_ENCODINGS.items() if start.startswith(mark)), None)
-        data = str(data, wide, "replace") if wide else str(data, "utf-8", "surrogateescape")
+        data = str(data, wide, "replace") if wide else _from_utf8(data)
     text = data.removeprefix("\ufeff")
     if "\r" in text:
         text = text.replace("\r\n", "\n")
     if "\r" in text or "\0" in text:  # White space to MLIR, except in a string.
         text = re.sub(_STRING_COMMENT_OR_RARE_SPACE, lambda match: _RARE_SPACE.get(match[0], match[0]), text)
     return text
+
+
+def _from_utf8(data: bytes | mmap) -> str:
+    """Python stores a whole text as widely as its widest character, which a file of weights cannot afford.
+
+    So in a large file, such a character is respelled: in a string as escapes, and in a comment as `?`.
+    """
+    if len(data) < _LARGE:
+        return str(data, "utf-8", "surrogateescape")
+    with contextlib.suppress(UnicodeDecodeError):
+        return str(data, "ascii")
+    pieces: list[str] = []
+    start = len(codecs.BOM_UTF8) if data[:3] == codecs.BOM_UTF8 else 0
+    while start < len(data):
+        end = data.find(b"\n", start + _PIECE) + 1 or len(data)
+        lines = str(data[start:end], "utf-8", "surrogateescape").split("\n")
+        lines = [line if line.isascii() else re.sub(_STRING_OR_COMMENT, _narrowed, line) for line in lines]
+        pieces.append("\n".join(lines))
+        start = end
+    return "".join(pieces)
+
+
+def _narrowed(token: re.Match[str]) -> str:
+    def escaped(match: re.Match[str]) -> str:
+        return match[1] or "".join(f"\\{byte:02X}" for byte in match[0].encode(errors="surrogateescape"))
+
+    if token[0][0] == '"':
+        return re.sub(rf"(\\.)|{_WIDE}", escaped, token[0])
+    return token[0] if "expected-" in token[0] else re.sub(_WIDE, "?", token[0])  # `--verify-diagnostics` reads those.

@@ -6,15 +6,23 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from ir_opt.ir import revision
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Opaque
 from ir_opt.ir.values import Value
 
+_named: dict[Operation, None] = revision.memo({})
+"""The isolated ops in which all has been named since the IR last changed. Each op in one can be printed at once."""
+
 
 def assign_names(op: Operation) -> None:
     root = next(a for a in op.ancestors() if a.block is None or a.has_trait(Trait.ISOLATED))
+    if root is not op and root in _named and all(value.name for value in (*op.operands, *op.results)):
+        return
+    if root is not op:
+        _named[root] = None
     namer = _Namer(root, {None})
     namer.regions(root)
     namer.results(root.results, [])

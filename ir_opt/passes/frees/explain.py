@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
+from functools import cache
 
 from ir_opt.analysis.alias.graph import Escape
 from ir_opt.analysis.lifetime.fences import FenceKind
@@ -34,6 +36,8 @@ _WORDING: dict[Obstacle | Escape | FenceKind, tuple[str, str, str]] = {
     Escape.NO_WAIT: ("no covering wait", "no wait is sure to cover an asynchronous use", "the use starts here"),
 }
 
+_OperandNodes = Callable[[Operation], set[object]]
+
 
 class Explanations:
     def __init__(self, context: PassContext) -> None:
@@ -52,6 +56,8 @@ class Explanations:
     def report(self, plan: Plan) -> None:
         """Call it before anything moves."""
         order = plan.order
+        # One op may hold back thousands of frees.
+        self._operand_nodes: _OperandNodes = cache(lambda op: {plan.graph.node(value) for value in op.operands})
         for op, move in plan.moves.items():
             self._free(plan, op, move.limit, self.distances[op], move)
         covered = {*plan.moves, *(op for move in plan.moves.values() for op in move.free.inner)}
@@ -77,18 +83,21 @@ class Explanations:
         notes = []
         culprit = limit.culprit or (plan.order.ops[limit.position] if limit.position >= 0 else None)
         if culprit and at_culprit:
-            notes = [note(at_culprit, culprit.position), *(_advice(plan, move, culprit) if move else ())]
+            notes = [
+                note(at_culprit, culprit.position),
+                *(_advice(plan, move, culprit, self._operand_nodes) if move else ()),
+            ]
         self.context.remark(op, message, *notes)
 
 
-def _advice(plan: Plan, move: Move, culprit: Operation) -> list[Diagnostic]:
+def _advice(plan: Plan, move: Move, culprit: Operation, operand_nodes: _OperandNodes) -> list[Diagnostic]:
     """A declaration helps if an undeclared op is what ties the culprit to the buffer."""
     graph, reason = plan.graph, move.limit.reason
     nodes = [graph.node(buffer) for buffer in move.free.buffers]
     accesses = "only accesses its buffers", 'reads = "all"\nwrites = "all"'
     if reason is Escape.UNDECLARED:
         return _declaration(culprit, *accesses)
-    if reason is Obstacle.OPERAND or any(graph.node(value) in nodes for value in culprit.operands):
+    if reason is Obstacle.OPERAND or not operand_nodes(culprit).isdisjoint(nodes):
         return []
     for node in nodes:
         if (maker := node.defining_op) and maker in graph.held_by_unknown:
