@@ -147,7 +147,7 @@ class Scanner:
             # Likewise they are blanked only if they are the locations of the op and its arguments, and nothing else.
             written = locations.WRITTEN
             starts = {offset + match.start() + 1 for match in written.finditer(line)}
-            count = sum(owner.location is not None for owner in (shape, *shape.arguments))
+            count = bool(shape.location) + sum(bool(argument.location) for argument in shape.arguments)
             if count == len(starts) and starts == {at for at in self.cursor.location_starts if at >= offset}:
                 shape.location_count = count
                 line, length = written.sub(_LOCATION_MARK, line), len(written.sub(_LOCATION_MARK, line[:length]))

@@ -155,3 +155,42 @@ def test_nothing_global_grows_from_parse_to_parse():
     later_objects, later_names = census()
     assert later_names == names
     assert later_objects - objects < 100
+
+
+@pytest.mark.parametrize("kind", NESTED_REGIONS)
+@pytest.mark.parametrize("generic", [False, True])
+def test_the_deepest_input_gives_output_that_reads_back(kind, generic):
+    output = reprinted(in_function(nested(NESTED_REGIONS[kind], 255)), generic=generic)
+    assert reprinted(output) == output
+    too_deep = in_function(nested(NESTED_REGIONS[kind], 256))
+    for text in too_deep, f"module {{\n{too_deep}}}":
+        with pytest.raises(MLIRError, match="nest at most 256 deep"):
+            read(text)
+
+
+@pytest.mark.parametrize("line", ["%a{0}:65536 = a.b", "%a{0}:65536 = a.b {0}"])
+def test_results_are_limited_in_sum(line):
+    with pytest.raises(MLIRError, match=r":4:1: error: a file has at most \d+ more results than characters"):
+        read(in_function("\n".join(map(line.format, range(100)))))
+
+
+@pytest.mark.parametrize(
+    ("first", "link", "use"),
+    [
+        ('"text"', "[{0}, {0}]", '"a.b"() {a = #a16} : () -> ()'),
+        ('loc("f":1:1)', "loc(fused[{0}, {0}])", '"a.b"() : () -> () loc(#a15)'),
+    ],
+)
+def test_aliases_that_are_written_out_are_limited_in_sum(first, link, use):
+    aliases = chain("#", first, link, 16)
+    assert len(reprinted(aliases + in_function(use), local_scope=True, debuginfo=True)) > 400_000
+    text = aliases + in_function(f"{use}\n" * 200)
+    assert len(reprinted(text, debuginfo=True)) < 20_000
+    with pytest.raises(MLIRError, match="in all, aliases expand to more than 64 times"):
+        reprinted(text, local_scope=True, debuginfo=True)
+
+
+def test_type_aliases_are_limited_in_sum():
+    uses = (f'%v{n} = "a.b"() : () -> tuple<!a16, i{n}>' for n in range(200))
+    with pytest.raises(MLIRError, match="in all, type aliases expand to more than 64 times"):
+        read(chain("!", "i1", "tuple<{0}, {0}>", 16) + in_function("\n".join(uses)))

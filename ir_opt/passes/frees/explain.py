@@ -15,6 +15,7 @@ from ir_opt.ir.diagnostics import Diagnostic, note
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Call
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.values import Value
 from ir_opt.passes.base import PassContext
 from ir_opt.passes.frees.plan import Move, Plan
 
@@ -36,7 +37,7 @@ _WORDING: dict[Obstacle | Escape | FenceKind, tuple[str, str, str]] = {
     Escape.NO_WAIT: ("no covering wait", "no wait is sure to cover an asynchronous use", "the use starts here"),
 }
 
-_OperandNodes = Callable[[Operation], set[object]]
+_OperandNodes = Callable[[Operation], set[Value]]
 
 
 class Explanations:
