@@ -25,16 +25,19 @@ LOADS: dict[str, tuple[Callable[[], str], int]] = {
     "a 20-line test": (partial(loads.example, "small"), 15),
     "BERT, 0.3 MB": (partial(loads.example, "bert"), 9),
     "10 MB of functions": (loads.many_functions, 3),
+    "a location on every op, 5 MB": (loads.with_locations, 3),
     "80 MB of weights": (loads.with_weights, 3),
+    "the same, with an emoji": (loads.with_weights_and_emoji, 3),
     "8,000 buffers in one function": (partial(loads.select_chain, 8_000), 3),
+    "unrolled, 1.4 MB": (partial(loads.unrolled, 5_000), 3),
     "no repetition, 0.9 MB": (partial(loads.no_repetition, 5_000), 3),
 }
-GROWING = [loads.select_chain, loads.long_cfg, loads.view_chain, loads.call_chain, loads.no_repetition]
-MODES = [LIVENESS, "--minimize-peak-memory", "--memory-report"]
+GROWING = [loads.select_chain, loads.long_cfg, loads.view_chain, loads.call_chain, loads.no_repetition, loads.wide_op]
+MODES = [LIVENESS, f"{LIVENESS} --explain", "--minimize-peak-memory", "--memory-report"]
 
 
 def _write(load: Callable[[], str], path: Path) -> None:
-    path.write_text(load())
+    path.write_text(load(), encoding="utf-8")
 
 
 def save(load: Callable[[], str], path: Path) -> None:
@@ -66,7 +69,7 @@ def compare(mlir_opt: str, path: Path) -> None:
 def grow(size: int, path: Path) -> None:
     def times(load: Callable[[int], str], count: int) -> list[float]:
         save(partial(load, count), path)
-        return [measure(IR_OPT, path, mode)[0] for mode in MODES]
+        return [measure(IR_OPT, path, *mode.split())[0] for mode in MODES]
 
     print(f"\n| Time for {10 * size:,} against {size:,} | {' | '.join(f'`{mode}`' for mode in MODES)} |")
     print("|---|--:|--:|--:|")
@@ -83,7 +86,7 @@ def main(mlir_opt: str, growth: int) -> None:
     if not shutil.which(mlir_opt):
         sys.exit(f"{mlir_opt} is not on PATH (Debian: mlir-22-tools)")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    measure(IR_OPT, loads.EXAMPLES / "bert.mlir", LIVENESS)  # The first run compiles, and builds the parser's tables.
+    measure(IR_OPT, loads.EXAMPLES / "bert.mlir", LIVENESS)  # The first run compiles the package.
     with tempfile.TemporaryDirectory() as folder:
         compare(mlir_opt, Path(folder, "load.mlir"))
         if growth:

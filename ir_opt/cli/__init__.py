@@ -14,9 +14,9 @@ def main() -> NoReturn:
     # The IR is cyclic and lives to the end, so collecting would only cost time.
     gc.disable()
     try:
-        from ir_opt.cli.deferral import defer_package
+        from ir_opt.cli.deferral import defer_imports
 
-        defer_package("lark")  # Its LALR parser is a small part of it.
+        defer_imports()
         succeeded = run(sys.argv[1:])
     except (KeyboardInterrupt, BrokenPipeError) as error:
         from ir_opt.cli.signals import die_of

@@ -149,7 +149,7 @@ class Operation:
     def has_trait(self, trait: Trait) -> bool:
         if type(trait) is not Trait:
             expect(trait, Trait)
-        return int.__and__(self.prototype.definition.traits, trait) != 0  # A flag's own operators are slow.
+        return self.prototype.definition.traits._value_ & trait._value_ != 0  # A flag's own operators are slow.
 
     def interface(self, interface: type[T]) -> T | None:
         if type(interface) is not type:

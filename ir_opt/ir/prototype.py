@@ -117,8 +117,7 @@ class Prototype:
     def types(self, group: str) -> tuple[Type, ...]:
         signature, span = self.definition.signature, self.groups[group]
         assert signature
-        is_result = signature.groups[group] in signature.results
-        return (self.result_types if is_result else self.operand_types)[span.start : span.stop]
+        return (self.result_types if group in signature.result_names else self.operand_types)[span.start : span.stop]
 
     def type(self, group: str, kind: type[T]) -> T:
         """The type of a single value, which the signature has shown to be of this kind."""

@@ -81,6 +81,7 @@ class Signature:
             for side in (operands, results)
         )
         self.groups = {group.name: group for group in self.operands + self.results}
+        self.result_names = {group.name for group in self.results}
         self.has_segments = sum(bool(group.arity) for group in self.operands) > 1
         """Whether it takes the `operandSegmentSizes` attribute to tell the groups apart."""
 

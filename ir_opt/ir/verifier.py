@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from operator import attrgetter
 from typing import NamedTuple
 
 from ir_opt.ir import revision
@@ -17,6 +18,8 @@ from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.symbols import SymbolTables
 from ir_opt.ir.types import may_be_equal
 from ir_opt.ir.values import Value, expect_live
+
+_type_of = attrgetter("type")
 
 
 class SymbolUse(NamedTuple):
@@ -51,6 +54,8 @@ class _Verifier:
         self.symbol_users: list[tuple[Operation, SymbolUse]] = []
         self.plain: set[Prototype] = set()
         """Of sound ops that need no check but dominance."""
+        self.plain_kinds: set[OpDefinition] = set()
+        """An op of one of these is plain if its prototype has no fault."""
         self.sound: set[Hashable] = set()
         """The outlines of other ops that have passed their own checks."""
         self.may_be_graph: dict[OpDefinition, bool] = {}
@@ -63,13 +68,16 @@ class _Verifier:
                 use.verify(op, lambda path, op=op: tables.resolve(op, path))  # type: ignore[misc]
 
     def operation(self, op: Operation) -> None:
+        prototype = op.prototype
+        definition = prototype.definition
+        if definition in self.plain_kinds and not (op.regions or op.successors or prototype.fault or op.is_opaque):
+            self.plain.add(prototype)
+            return
         outline = _outline(op)
         if outline in self.sound:
             if op.regions:
                 self.regions(op)
             return
-        prototype = op.prototype
-        definition = prototype.definition
         if prototype.fault:
             raise op.error(prototype.fault)
         _check_declarations(op)
@@ -88,6 +96,8 @@ class _Verifier:
             outline = None
         elif not (is_terminator or definition.parents or definition.region_count):
             self.plain.add(prototype)
+            if is_understood and not (op.regions or op.successors or op.implements(Declaration) or op.implements(Call)):
+                self.plain_kinds.add(definition)
         if op.regions:
             self.regions(op)
             if is_understood:
@@ -182,7 +192,7 @@ def _outline(op: Operation) -> Hashable:
         return place
     blocks = op.regions[0].blocks
     last = blocks[0].last if len(blocks) == 1 else None
-    return last and (place, last.prototype, *[id(argument.type) for argument in blocks[0].arguments])
+    return last and (place, last.prototype, *map(id, map(_type_of, blocks[0].arguments)))
 
 
 def _is_unknown(op: Operation) -> bool:

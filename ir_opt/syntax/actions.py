@@ -155,12 +155,12 @@ class Actions:
 
     def memref_type(self, dimensions: Token | None, element: Type, *extras: Attribute) -> Type:
         shape = _shape(dimensions)
-        if not isinstance(element, ScalarType | types.ComplexType | types.VectorType | MemRefType) and (
+        if not isinstance(element, (ScalarType, types.ComplexType, types.VectorType, MemRefType)) and (
             not str(element).startswith("!")
         ):
             raise MLIRError("invalid memref element type")
         layout = space = None
-        if len(extras) == 2 or (extras and isinstance(extras[0], AffineMapAttr | attributes.StridedLayoutAttr)):
+        if len(extras) == 2 or (extras and isinstance(extras[0], (attributes.StridedLayoutAttr, AffineMapAttr))):
             layout, extras = extras[0], extras[1:]
         if len(extras) > 1:
             raise MLIRError("multiple memory spaces specified in memref type")

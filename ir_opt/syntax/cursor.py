@@ -29,7 +29,8 @@ from ir_opt.syntax.tables import Parser, Token
 
 T = TypeVar("T")
 
-_TRIVIA_STARTS = " \t\r\n\0/"
+_TRIVIA_STARTS = frozenset(" \t\r\n\0/")
+_WORD_CHARACTERS = frozenset(c for c in map(chr, range(128)) if c.isalnum() or c in "_$.")
 _PARSES_BEFORE_RECIPE = 8
 _MAX_OPEN_TOKENS = 8 * MAX_DEPTH
 _LITERAL = pattern(rf"([A-Za-z_][\w$.]*+|->|::|.|){TRIVIA.pattern}")
@@ -128,10 +129,14 @@ class Cursor:
 
     def seek(self, offset: int) -> None:
         self.last_end = offset
-        text = self.text
-        if text[offset : offset + 1] == " ":
-            offset += 1
-        self.offset = match_end(TRIVIA, text, offset) if text[offset : offset + 1] in _TRIVIA_STARTS else offset
+        try:
+            if self.text[offset] == " ":
+                offset += 1
+            if self.text[offset] in _TRIVIA_STARTS:
+                offset = match_end(TRIVIA, self.text, offset)
+        except IndexError:
+            pass  # The text ends here.
+        self.offset = offset
 
     def error(self, message: str, offset: int | None = None) -> MLIRError:
         return MLIRError(message, Position(self.source, self.offset if offset is None else offset))
@@ -153,19 +158,24 @@ class Cursor:
     # Tokens
 
     def at(self, token: str) -> bool:
-        if not self.text.startswith(token, self.offset):
+        end = self.offset + len(token)
+        if self.text[self.offset : end] != token:
             return False
-        return not token[-1].isalnum() or match_end(NAME, self.text, self.offset) == self.offset + len(token)
+        return not token[-1].isalnum() or self.text[end : end + 1] not in _WORD_CHARACTERS
 
     def accept(self, token: str) -> bool:
-        if found := self.text.startswith(token, self.offset) and (not token[-1].isalnum() or self.at(token)):
-            self.seek(self.offset + len(token))
-        return found
+        """It repeats `at`, since formats call nothing more often."""
+        end = self.offset + len(token)
+        if self.text[self.offset : end] != token or (
+            token[-1].isalnum() and self.text[end : end + 1] in _WORD_CHARACTERS
+        ):
+            return False
+        self.seek(end)
+        return True
 
     def expect(self, token: str) -> None:
-        if not self.at(token):
+        if not self.accept(token):
             raise self.error(f"expected '{token}'") if token[0].isalpha() else self.expected(f"'{token}'")
-        self.seek(self.offset + len(token))
 
     def on_new_line(self) -> bool:
         return self.text.find("\n", self.last_end, self.offset) >= 0
@@ -186,14 +196,17 @@ class Cursor:
 
     def integer(self) -> int:
         start = self.offset
-        digits = "".join(self._take(_INTEGER, "integer value").split())
+        digits = self._take(_INTEGER, "integer value")
+        if len(digits) < 19 and digits.isdigit():
+            return int(digits)
+        digits = "".join(digits.split())
         if len(digits) > 21:
             raise self.error("integer value too large", start)
         return integer(digits)
 
     def at_value(self) -> bool:
         """An operand, as opposed to the results of the next op."""
-        return self.at("%") and not lexical.RESULTS.match(self.text, self.offset)
+        return self.text[self.offset : self.offset + 1] == "%" and not lexical.RESULTS.match(self.text, self.offset)
 
     def value(self) -> int:
         return self._hole("%", "SSA operand")

@@ -24,10 +24,14 @@ from typing import NamedTuple
 
 from ir_opt.ir.attributes import DYNAMIC, IntegerArrayAttr
 from ir_opt.ir.prototype import Hole
+from ir_opt.ir.term import separated
 from ir_opt.ir.types import FunctionType
 from ir_opt.syntax.codecs import Codec
+from ir_opt.syntax.lexical import pattern
 from ir_opt.syntax.reader import OpReader, Reading
 from ir_opt.syntax.writer import OpWriter
+
+_STATIC_LIST = pattern(r"\[(\d{1,18}+(?:, \d{1,18}+)*+)\]")
 
 
 class Format:
@@ -159,14 +163,18 @@ class _Functional(_OfGroup):
 
 
 @lru_cache(16)
-def _integers(*values: int) -> IntegerArrayAttr:
-    return IntegerArrayAttr(values)
+def _static_list(text: str) -> IntegerArrayAttr:
+    return IntegerArrayAttr(map(int, text.split(",")))
 
 
 class _Mixed(_OfGroup):
     def read(self, reader: OpReader) -> None:
         cursor = reader.cursor
         holes = reader.operands[self.group] = []
+        if static := _STATIC_LIST.match(cursor.text, cursor.offset):
+            cursor.seek(static.end())
+            reader.add({self.other: _static_list(static[1])})
+            return
 
         def entry() -> int:
             if not cursor.at("%"):
@@ -174,14 +182,15 @@ class _Mixed(_OfGroup):
             holes.append(cursor.value())
             return DYNAMIC
 
-        reader.add({self.other: _integers(*cursor.enclosed("[]", entry))})
+        reader.add({self.other: IntegerArrayAttr(cursor.enclosed("[]", entry))})
 
     def write(self, writer: OpWriter) -> None:
-        holes = iter(writer.operands(self.group))
         entries = writer.prototype.attribute(self.other, IntegerArrayAttr).values
-        writer.write("[")
-        writer.joined([next(holes) if entry == DYNAMIC else str(entry)] for entry in entries)
-        writer.write("]")
+        if DYNAMIC not in entries:
+            writer.write(str(list(entries)))
+            return
+        holes = iter(writer.operands(self.group))
+        writer.write("[", *separated([next(holes) if entry == DYNAMIC else str(entry) for entry in entries]), "]")
 
 
 class _Successor(_OfGroup):

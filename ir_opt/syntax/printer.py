@@ -85,7 +85,8 @@ class _Printer:
         # By default dialect. Most ops need just one format string; the rest have a template.
         self.lines: defaultdict[str, dict[Prototype, str]] = defaultdict(dict)
         self.templates: defaultdict[str, dict[Prototype, _Template]] = defaultdict(dict)
-        self.type_texts: dict[int, str] = {}
+        self.texts: dict[int, tuple[str, Term]] = {}
+        """By the identity of a term, which is kept so that no other takes it."""
         self.sources: set[Source] = set()
         self.source_size = 0
 
@@ -145,18 +146,22 @@ class _Printer:
     def label(self, block: Block, arguments: tuple[Value, ...], indent: str, comment: str) -> None:
         declarations = []
         for argument in arguments:
-            if id(argument.type) not in self.type_texts or argument.type.length > _FREE_EXPANSION:
-                self.type_texts[id(argument.type)] = self.text(argument.type)
-            declarations.append(f"{argument.name}: {self.type_texts[id(argument.type)]}")
+            declarations.append(f"{argument.name}: {self.text(argument.type)}")
             if self.options.debuginfo:
                 declarations[-1] += f" loc({self.text(argument.location or block.owner.location)})"
         listed = f"({', '.join(declarations)})" if arguments else ""
         self.out.append(f"{indent}{block.name or '^bb0'}{listed}:{comment}\n")
 
     def text(self, term: Term) -> str:
+        known = self.texts.get(id(term))
+        if known:
+            return known[0]
         pieces: list[str] = []
         self.speller.spell(term, pieces)
-        return "".join(pieces)
+        text = "".join(pieces)
+        if len(text) <= _FREE_EXPANSION:
+            self.texts[id(term)] = text, term
+        return text
 
     def template(self, op: Operation, context: str) -> _Template:
         prototype, speller = op.prototype, self.speller
@@ -197,11 +202,8 @@ class _Printer:
         return writer, True
 
     def compile(self, op: Operation, pieces: list[Piece], template: _Template) -> None:
-        fields = {
-            "operand": 2,
-            "successor": 2 + len(op.operands),
-            "argument": 2 + len(op.operands) + len(op.successors),
-        }
+        first_successor = 2 + len(op.operands)
+        first_argument = first_successor + len(op.successors)
         current = ["{0}{1} = " if op.results else "{0}"]
 
         def cut(segment: _Blob | RegionSlot) -> None:
@@ -209,14 +211,14 @@ class _Printer:
             current.clear()
 
         for piece in pieces:
-            if isinstance(piece, str) and len(piece) <= _BLOB_LENGTH:
+            if type(piece) is str and len(piece) <= _BLOB_LENGTH:
                 current.append(_literal(piece))
-            elif isinstance(piece, Hole):
-                number = piece.number
+            elif type(piece) is Hole:
                 if piece.kind == "argument":
-                    number = len(template.arguments)
+                    current.append(f"{{{first_argument + len(template.arguments)}}}")
                     template.arguments.append(piece)
-                current.append(f"{{{fields[piece.kind] + number}}}")
+                else:
+                    current.append(f"{{{(2 if piece.kind == 'operand' else first_successor) + piece.number}}}")
             elif isinstance(piece, RegionSlot):
                 current.append("{{\n")
                 cut(piece)
@@ -233,7 +235,7 @@ class _Printer:
                     else:
                         current.append(_escaped(text))
         if self.options.debuginfo:
-            current.append(f" loc({{{fields['argument'] + len(template.arguments)}}})")
+            current.append(f" loc({{{first_argument + len(template.arguments)}}})")
         template.segments.append("".join(current) + "\n")
 
 

@@ -22,6 +22,9 @@ Reading = Generator[Opening, None, None]
 """A format pauses at each region's `{`, and goes on after its `}`."""
 
 
+_spelling = lru_cache(16)(Custom)
+
+
 @lru_cache(256)
 def _segments(*sizes: int) -> IntegerArrayAttr:
     return IntegerArrayAttr(sizes, I32)
@@ -102,7 +105,7 @@ class OpReader:
             else:
                 cursor.separated(lambda: self._property("<"))
             cursor.expect(">")
-        while self._at_property():
+        while self.definition.properties and self._at_property():
             self._property("")
         if cursor.accept("attributes") if keyword else cursor.at("{") and not cursor.at("{-#"):
             entries = cursor.dictionary()
@@ -163,7 +166,7 @@ class OpReader:
             result_types += self._types_of(group, int(not group.arity))
         if signature.has_segments:
             self.attributes[SEGMENTS] = _segments(*sizes)
-        spelling = Custom(variant, tuple(self._inline), self._in_dictionary, self.short_body is not None)
+        spelling = _spelling(variant, tuple(self._inline), self._in_dictionary, self.short_body is not None)
         prototype = Prototype(
             self.definition, self.attributes, operand_types, result_types, spelling, self.cursor.source
         )

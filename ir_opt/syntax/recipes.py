@@ -59,9 +59,18 @@ def recipe(recorded: Any, parts: Parts, start: int) -> Recipe | None:
         if not isinstance(node, _Call):
             return None, node
         action, arguments = node.action, [compiled(argument) for argument in node.arguments]
-        if not any(compute for compute, _ in arguments):
-            return None, action(*[value for _, value in arguments])
-        return lambda parts: action(*[compute(parts) if compute else value for compute, value in arguments]), None
+        constants = [value for _, value in arguments]
+        varying = [(place, compute) for place, (compute, _) in enumerate(arguments) if compute]
+        if not varying:
+            return None, action(*constants)
+
+        def call(parts: Parts) -> Any:
+            values = constants.copy()
+            for place, compute in varying:
+                values[place] = compute(parts)
+            return action(*values)
+
+        return call, None
 
     whole, _ = compiled(recorded)
     return None if places else whole

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.limits import MAX_DEPTH
@@ -15,7 +16,7 @@ from ir_opt.ir.locations import FileLocation, Location, LocationAttr
 from ir_opt.ir.source import Position
 from ir_opt.ir.term import Term
 from ir_opt.syntax import lexical, locations
-from ir_opt.syntax.lexical import HOLE, SURE_START, VALUE, pattern
+from ir_opt.syntax.lexical import HOLE, VALUE, pattern
 from ir_opt.syntax.shapes import Label, Names, OpaqueShape, Opening, Shape, ShapeCache
 from ir_opt.syntax.statement import OpReading, StatementReader
 
@@ -61,6 +62,7 @@ class Scanner:
         context = "builtin"
         in_context = self._caches[context]
         size, deepest = len(text), MAX_DEPTH
+        sure_start = lexical.SURE_START.match
         statement: Statement | None
         while offset < size:
             first = text[offset]
@@ -72,9 +74,9 @@ class Scanner:
                 deepest = MAX_DEPTH + bool(_MODULE.match(text, offset))
             op = stack[-1] if first == "}" and stack else None
             cache = op.opening.continuations if op else in_context
-            line_end = text.find("\n", offset, offset + _LONG_LINE)
             statement = None
-            if following := line_end >= 0 and SURE_START.match(text, line_end):
+            line_end = text.find("\n", offset, offset + _LONG_LINE)
+            if following := line_end >= 0 and sure_start(text, line_end):
                 line, end = text[offset:line_end], following.end()
                 if " loc(" in line:
                     statement = self._look_up_located(line, offset, cache)
@@ -155,7 +157,6 @@ class Scanner:
         if (found if length == len(line) else HOLE.findall(line, 0, length)) == names:
             shape.hole_count = len(names)
             cache.shapes[key] = shape
-            cache.lines[line] = shape, names
 
     def _read(self, op: _OpenOp, offset: int) -> tuple[Shape, Names]:
         """Parses the piece at `offset`, once the op's reading has caught up with the pieces before."""
@@ -249,6 +250,7 @@ class Scanner:
         raise cursor.error("expected '#-}' to end this section")
 
 
+@lru_cache(1)  # A line that is not found is remembered next.
 def _blanked(line: str) -> tuple[str, list[str]]:
     if "^" not in line:
         parts = VALUE.split(line)  # Far faster, since it has one first character.
@@ -263,7 +265,7 @@ def _look_up(line: str, cache: ShapeCache) -> tuple[Shape, Names] | None:
     shape = cache.shapes.get(key)
     if shape is None:
         return None
-    del names[shape.hole_count :]  # Any others are in a comment.
+    names = names[: shape.hole_count]  # Any others are in a comment.
     if not shape.fits(names) or (line[0] == "%" and "#" in line[: line.find("=") + 1]):
         return None
     if len(cache.lines) > _LINES_KEPT:  # Where names never repeat, they would only fill memory.

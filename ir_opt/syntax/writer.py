@@ -37,6 +37,11 @@ def _operand(number: int) -> Hole:
     return Hole("operand", number)
 
 
+@lru_cache(64)
+def _operand_list(numbers: range) -> Sequence[Piece]:
+    return separated(map(_operand, numbers))
+
+
 class Unprintable(Exception):
     """The format cannot express this op, so it is printed in generic form."""
 
@@ -99,15 +104,15 @@ class OpWriter:
         return list(map(_operand, self.prototype.groups[group]))
 
     def values(self, group: str) -> None:
-        self.write(*separated(self.operands(group)))
+        self.write(*_operand_list(self.prototype.groups[group]))
 
     def types(self, group: str) -> None:
-        self.write(*separated(self.prototype.types(group)))
+        types = self.prototype.types(group)
+        self.write(*(types if len(types) < 2 else separated(types)))
 
     def typed_values(self, group: str) -> None:
         if self.prototype.groups[group]:
-            self.values(group)
-            self.write(" : ")
+            self.write(*_operand_list(self.prototype.groups[group]), " : ")
             self.types(group)
 
     def successor(self, number: int, operands: range) -> None:
@@ -132,15 +137,15 @@ class OpWriter:
 
     def dictionary(self, shown: Collection[str] = (), keyword: bool = False) -> None:
         """The attributes that the format has not `shown`, but for those that have their default."""
-        definition = self.prototype.definition
+        definition, attributes = self.prototype.definition, self.prototype.attributes
         defaults = definition.properties
-        if not self.prototype.attributes and not self._set_aside:
-            return
         if definition.signature and definition.signature.has_segments:
             shown = (*shown, SEGMENTS)
+        if not (self._set_aside or self.spelling.inline or attributes.keys() - shown):
+            return
         rest = {
             name: value
-            for name, value in self.prototype.attributes.items()
+            for name, value in attributes.items()
             if name not in shown and (defaults.get(name) is None or value != defaults[name])
         }
         for mark, entries in groupby(self.spelling.inline, key=itemgetter(1)):

@@ -3,8 +3,8 @@ import sys
 
 SCRIPT = """
 import sys
-from ir_opt.cli.deferral import defer_package
-defer_package("lark")
+from ir_opt.cli.deferral import defer_imports
+defer_imports()
 import ir_opt
 ir_opt.Module.parse("func.func private @f(i1)")
 print("lark.lark" in sys.modules)
