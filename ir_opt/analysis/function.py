@@ -25,6 +25,7 @@ from ir_opt.ir.operation import Operation
 if TYPE_CHECKING:  # Moving frees needs neither, and should start quickly.
     from ir_opt.analysis.access.dependences import Dependences
     from ir_opt.analysis.lifetime.history import Histories
+    from ir_opt.analysis.lifetime.intervals import Intervals
 
 T = TypeVar("T")
 
@@ -97,6 +98,12 @@ class FunctionAnalyses:
     @analysis
     def extents(self) -> Extents:
         return Extents(self.aliases)
+
+    @analysis
+    def intervals(self) -> Intervals:
+        from ir_opt.analysis.lifetime.intervals import Intervals
+
+        return Intervals(self.aliases, self.edges, self.extents.tree)
 
     def dump(self, what: str) -> str:
         """ "aliases", "summary" or "histories", for people and tests to read."""

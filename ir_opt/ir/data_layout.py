@@ -92,6 +92,13 @@ class DataLayout:
             return math.prod(rows) * _next_power_of_two(_whole_bytes(lanes * self._width(type.element_type)))
         return self._descriptor_bytes(type.rank) if isinstance(type, MemRefType) else None
 
+    def element_alignment(self, type: Type) -> int:
+        """Enough for a load or a store of this type, whose size is known."""
+        if isinstance(type, VectorType):
+            type = VectorType(type.sizes[-1:], type.element_type, type.scalable[-1:])
+        size = self.element_bytes(type) or 1
+        return size & -size
+
     def nominal_bits(self, type: Type) -> int | None:
         """The size that MLIR's own passes hold against their limits. It is not what they allocate."""
         if isinstance(type, ScalarType):

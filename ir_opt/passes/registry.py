@@ -33,6 +33,7 @@ PASSES: dict[str, str | type[Pass]] = {
     "buffer-hoisting": "placement.hoist:BufferHoisting",
     "buffer-loop-hoisting": "placement.hoist:BufferLoopHoisting",
     "promote-buffers-to-stack": "placement.promote:PromoteBuffersToStack",
+    "plan-arena": "placement.arena.plan:PlanArena",
     "apply-patterns": "apply_patterns:ApplyPatterns",
 }
 

@@ -6,9 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ir_opt.analysis.peak.profile import FunctionProfile, SpaceProfile
-
-_NOTHING = SpaceProfile(0, False, None, 0, None, 0, [], [], [(0, 0)])
+from ir_opt.analysis.peak.profile import NOTHING, FunctionProfile, SpaceProfile
 
 
 class Side(NamedTuple):
@@ -39,7 +37,7 @@ class Comparison(NamedTuple):
     def spaces(self) -> dict[str | None, list[Side]]:
         present = [(label, side) for label, side in (("before", self.before), ("after", self.after)) if side]
         return {
-            space: [Side(label, side.op_count, side.spaces.get(space, _NOTHING)) for label, side in present]
+            space: [Side(label, side.op_count, side.spaces.get(space, NOTHING)) for label, side in present]
             for _, function in present
             for space in function.spaces
         }

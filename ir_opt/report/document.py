@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from ir_opt.analysis.peak.profile import Buffer, Frame, Place
+from ir_opt.analysis.peak.profile import Arena, Buffer, Frame, Place
 from ir_opt.ir.diagnostics import valid_unicode
 from ir_opt.report.comparison import Comparison, Side
 
@@ -56,7 +56,16 @@ def _side(side: Side) -> _Object:
         "buffers": [_buffer(buffer) for buffer in profile.buffers],
         "caveats": [{"message": reason, "op": _place(place)} for place, reason in profile.caveats],
         "timeline": profile.timeline,
+        **({"arenas": [_arena(arena) for arena in profile.arenas]} if profile.arenas else {}),
     }
+
+
+def _arena(arena: Arena) -> _Object:
+    buffers = [
+        {"name": name, "type": type, "offset": offset, "bytes": size, "live": spans, "location": _location(at.location)}
+        for name, type, offset, size, spans, at in arena.buffers
+    ]
+    return {"name": arena.name, "bytes": arena.size, "buffers": buffers}
 
 
 def _buffer(buffer: Buffer) -> _Object:

@@ -1,25 +1,29 @@
-"""The picture: live bytes over program order. Importing this needs matplotlib."""
+"""The picture: live bytes over program order, and the packing of each arena. Importing this needs matplotlib."""
 
 from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from ir_opt.analysis.peak.profile import Arena
 from ir_opt.report.comparison import Comparison, Side
 from ir_opt.report.wording import LARGEST_NEED, shortened, title
-from ir_opt.units import unit_for
+from ir_opt.units import size_text, unit_for
 
 _MOST_PANELS = 6
 _MOST_POINTS = 4000
 _DWARFED = 4
 """A curve this many times lower than the other gets a panel of its own as well."""
 _COLOURS = {"before": ("#c4622d", "#f6e7df"), "after": ("#1f6fb2", "#dae8f4")}
+_SHADES = "#dae8f4", "#8fb9dd", "#b7d3ea", "#6fa5d2"
 _GREY = "#555555"
 _STYLE = {
     "text.parse_math": False,  # A `$` in a name is a `$`.
@@ -37,17 +41,20 @@ _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 def as_picture(comparisons: Sequence[Comparison], format: str) -> bytes:
     """One panel for each function and memory space, or for those with the highest peaks."""
     panels = [(title(c.function.name, space), sides) for c in comparisons for space, sides in c.spaces.items()]
-    highest = sorted(panels, key=lambda panel: -max(side.profile.peak for side in panel[1]))[:_MOST_PANELS]
-    shown = []
+    highest = sorted(panels, key=lambda panel: -max(map(_height, panel[1])))[:_MOST_PANELS]
+    shown: list[Callable[[Axes], None]] = []
     for name, sides in highest:
-        shown.append((name, sides))
-        if 0 < sides[-1].profile.peak * _DWARFED < sides[0].profile.peak:
-            shown.append((f"{name}, after the passes, enlarged", sides[-1:]))
+        arenas = sides[-1].profile.arenas
+        if not arenas or any(side.profile.peak for side in sides):
+            shown.append(partial(_draw_panel, name=name, sides=sides))
+        shown += [partial(_draw_arena, name=name, arena=arena, op_count=sides[-1].op_count) for arena in arenas]
+        if not arenas and 0 < sides[-1].profile.peak * _DWARFED < sides[0].profile.peak:
+            shown.append(partial(_draw_panel, name=f"{name}, after the passes, enlarged", sides=sides[-1:]))
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(9, 0.6 + 2.8 * max(len(shown), 1)), dpi=110, layout="constrained")
-        for number, (name, sides) in enumerate(shown, 1):
-            _draw_panel(figure.add_subplot(len(shown), 1, number), name, sides)
+        for number, draw in enumerate(shown, 1):
+            draw(figure.add_subplot(len(shown), 1, number))
         if not shown:
             figure.text(0.5, 0.5, "No function allocates memory", ha="center")
         elif len(highest) < len(panels):
@@ -55,6 +62,31 @@ def as_picture(comparisons: Sequence[Comparison], format: str) -> bytes:
         picture = io.BytesIO()
         figure.savefig(picture, format=format, metadata=_UNDATED.get(format))
     return picture.getvalue()
+
+
+def _height(side: Side) -> int:
+    return max([side.profile.peak, *(arena.size for arena in side.profile.arenas)])
+
+
+def _draw_arena(axes: Axes, name: str, arena: Arena, op_count: int) -> None:
+    """A box for each stretch of each buffer's life. The stretches of one buffer have one shade."""
+    unit, scale = unit_for(arena.size)
+    boxes, shades = [], []
+    for number, buffer in enumerate(arena.buffers):
+        low, high = buffer.offset / scale, (buffer.offset + buffer.size) / scale
+        for first, last in buffer.spans:
+            left, right = first / op_count, (last + 1) / op_count
+            boxes.append([(left, low), (right, low), (right, high), (left, high)])
+            shades.append(_SHADES[number % len(_SHADES)])
+            if buffer.size > 0.07 * arena.size and right - left > 0.011 * (len(buffer.name) + 1):
+                axes.text((left + right) / 2, (low + high) / 2, buffer.name, ha="center", va="center", fontsize=8)
+    axes.add_collection(PolyCollection(boxes, facecolors=shades, edgecolors=_COLOURS["after"][0], linewidths=0.3))
+    label = f"arena: {size_text(arena.size)}, for {len(arena.buffers)} buffer{'s' * (len(arena.buffers) > 1)}"
+    axes.axhline(arena.size / scale, color=_GREY, linestyle=(0, (4, 3)), linewidth=1, label=label)
+    axes.set(xlim=(0, 1), ylim=(0, arena.size / scale * 1.05), xlabel="program order", ylabel=f"offset ({unit})")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_title(shortened(f"{name}, packed in {arena.name}", 80), loc="left", fontweight="bold", pad=24)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), frameon=False, borderaxespad=0, borderpad=0.2)
 
 
 def _draw_panel(axes: Axes, name: str, sides: Sequence[Side]) -> None:

@@ -50,6 +50,8 @@ def _section(sides: Sequence[Side], residents: Sequence[str]) -> Iterator[str]:
         [LARGEST_NEED, *(profile.bound_text(profile.floor) for profile in profiles), _op(profiles[-1].floor_place)],
         ["allocations", *(str(profile.allocations) for profile in profiles), ""],
     ]
+    if any(profile.arenas for profile in profiles):
+        rows.append(["arena", *(size_text(sum(arena.size for arena in each.arenas)) for each in profiles), ""])
     header = [["", *(side.label for side in sides), ""]] if len(sides) > 1 else []
     yield from _table(header + rows, "<" + ">" * len(sides) + "<")
     yield from residents

@@ -6,12 +6,22 @@ from collections.abc import Mapping, Sequence
 from functools import partial, reduce
 
 from ir_opt.ir.affine import AffineMapAttr, linear_expression
-from ir_opt.ir.attributes import Attribute, IntegerAttr, StridedLayoutAttr
+from ir_opt.ir.attributes import (
+    UNIT,
+    Attribute,
+    IntegerArrayAttr,
+    IntegerAttr,
+    StridedLayoutAttr,
+    StringAttr,
+    SymbolRefAttr,
+    TypeAttr,
+)
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.builder import InsertionPoint, add_regions, build, inherit_origin
 from ir_opt.ir.interfaces import Allocation
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.types import I1, INDEX, MemRefType, Type
+from ir_opt.ir.prototype import SEGMENTS
+from ir_opt.ir.types import I1, I32, INDEX, MemRefType, Type
 from ir_opt.ir.values import Value
 
 Flag = bool | Value
@@ -105,6 +115,42 @@ class Maker:
     def are_equal(self, a: Value, b: Value) -> Value:
         return self.op("arith.cmpi", [a, b], [I1], {"predicate": IntegerAttr(0)}).result
 
+    def is_at_least(self, a: Value, b: Value) -> Value:
+        return self.op("arith.cmpi", [a, b], [I1], {"predicate": IntegerAttr(5)}).result
+
+    def select(self, condition: Value, if_true: Value, if_false: Value) -> Value:
+        return self.op("arith.select", [condition, if_true, if_false], [if_true.type]).result
+
+    def allocate(self, type: MemRefType, alignment: int) -> Value:
+        """Of a static shape."""
+        attributes = {"alignment": IntegerAttr(alignment), SEGMENTS: IntegerArrayAttr([0, 0], I32)}
+        return self.op("memref.alloc", [], [type], attributes).result
+
+    def free(self, buffer: Value) -> None:
+        self.op("memref.dealloc", [buffer])
+
+    def uninitialized_global(self, name: str, type: MemRefType, alignment: int) -> None:
+        symbol = {"sym_name": StringAttr(name), "sym_visibility": StringAttr("private")}
+        contents = {"type": TypeAttr(type), "initial_value": UNIT, "alignment": IntegerAttr(alignment)}
+        self.op("memref.global", attributes={**symbol, **contents})
+
+    def get_global(self, name: str, type: MemRefType) -> Value:
+        return self.op("memref.get_global", [], [type], {"name": SymbolRefAttr(name)}).result
+
+    def view(
+        self, bytes: Value, offset: int, sizes: Sequence[Value], type: MemRefType, attributes: Mapping[str, Attribute]
+    ) -> Value:
+        return self.op("memref.view", [bytes, self.index(offset), *sizes], [type], attributes).result
+
+    def cast(self, buffer: Value, type: Type) -> Value:
+        return buffer if buffer.type == type else self.op("memref.cast", [buffer], [type]).result
+
+    def dimension(self, buffer: Value, number: int) -> Value:
+        return self.op("memref.dim", [buffer, self.index(number)], [INDEX]).result
+
+    def copy(self, source: Value, target: Value) -> None:
+        self.op("memref.copy", [source, target])
+
     def base_of(self, view: Value) -> Value:
         """The whole allocation, which is what a free must be given."""
         type = view.type
@@ -130,6 +176,9 @@ class Maker:
         body.arguments[0].name = "%slice"
         self.inside(body).op("scf.yield")
         return body
+
+    def require(self, condition: Value, message: str) -> None:
+        self.op("cf.assert", [condition], attributes={"msg": StringAttr(message)})
 
     def only_if(self, condition: Value | bool) -> Maker:
         """For ops that must run only under a condition, which is not known to be false."""

@@ -7,6 +7,8 @@ Not tried: which elements the view has, or what the root may be.
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from ir_opt.analysis.flow.order import ProgramOrder
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.operation import Operation
@@ -14,7 +16,8 @@ from ir_opt.ir.values import Value
 
 
 class ViewRoots:
-    def __init__(self, order: ProgramOrder) -> None:
+    def __init__(self, order: ProgramOrder, apart: Container[Operation] = ()) -> None:
+        """The views that the ops in `apart` make count as roots."""
         self.roots: dict[Value, Value] = {}
         """For each view."""
         self.views: dict[Value, list[Value]] = {}
@@ -24,7 +27,7 @@ class ViewRoots:
                 continue
             source = (effects := effects_of(op)) and effects.viewed
             # In a region whose ops come in any order, a view may stand above its source, or be its own.
-            if source and order.defined_at(source) < position:
+            if source and order.defined_at(source) < position and op not in apart:
                 root = self.roots[op.results[0]] = self.root(source)
                 self.views.setdefault(root, []).append(op.results[0])
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from ir_opt.analysis.function import ModuleAnalyses
+from ir_opt.analysis.arena.packings import packings
+from ir_opt.analysis.function import FunctionAnalyses, ModuleAnalyses
 from ir_opt.analysis.functions import describe, functions
 from ir_opt.analysis.peak.ledger import Kind, Site
 from ir_opt.analysis.peak.outline import Outline
@@ -49,6 +50,25 @@ class Buffer(NamedTuple):
     is_never_freed: bool
 
 
+class ArenaBuffer(NamedTuple):
+    name: str
+    type: str
+    offset: int
+    size: int
+    spans: Sequence[tuple[int, int]]
+    """The first and the last position of each stretch in which it may be needed."""
+    origin: Place
+
+
+class Arena(NamedTuple):
+    name: str
+    buffers: list[ArenaBuffer]
+
+    @property
+    def size(self) -> int:
+        return max(buffer.offset + buffer.size for buffer in self.buffers)
+
+
 class SpaceProfile(NamedTuple):
     peak: int
     is_lower_bound: bool
@@ -62,9 +82,13 @@ class SpaceProfile(NamedTuple):
     """Why the peak may be higher, other than a buffer of unknown size."""
     timeline: list[tuple[int, int]]
     """Each position at which the live bytes change, and their number from there on."""
+    arenas: Sequence[Arena] = ()
 
     def bound_text(self, size: int) -> str:
         return f"at least {size_text(size)}" if self.is_lower_bound else size_text(size)
+
+
+NOTHING = SpaceProfile(0, False, None, 0, None, 0, [], [], [(0, 0)])
 
 
 class FunctionProfile(NamedTuple):
@@ -94,6 +118,10 @@ def profile(root: Operation, arguments_of: Callable[[Operation], Sequence[Static
                 usage = usages[invocation] = usage_of(invocation, space, usages)
                 if invocation in spaces and (usage.sites or usage.caveats):
                     spaces[invocation][space] = _space_profile(usage)
+        for function, found in zip(bodies, spaces.values(), strict=True):
+            for space, arena in _arenas(analyses.of(function)):
+                counted = found.get(space, NOTHING)  # A global or an argument is not counted.
+                found[space] = counted._replace(arenas=[*counted.arenas, arena])
     weights = {module: weight_bytes(module) for module in {function.parent for function in bodies}}
     called = {callee for caller, each in outlines.items() for callee in each.callees.values() if callee is not caller}
     return [
@@ -114,6 +142,15 @@ def qualified_name(function: Operation) -> str:
     """`@module::@function`"""
     scopes = [op for op in function.ancestors() if op is function or (op.parent and op.symbol_name is not None)]
     return "::".join(describe(op) for op in reversed(scopes))
+
+
+def _arenas(analyses: FunctionAnalyses) -> Iterator[tuple[str | None, Arena]]:
+    for arena, contents in packings(analyses).items():
+        buffers = []
+        for op, offset, size, spans in contents:
+            origin = Place(op.name, analyses.order.positions[op], _location(op))
+            buffers.append(ArenaBuffer(op.result.name or "%?", str(op.result.type), offset, size, spans, origin))
+        yield space_of(arena), Arena(arena.name or "%?", buffers)
 
 
 def _spaces_in(outlines: Iterable[Outline]) -> list[str | None]:

@@ -192,7 +192,9 @@ op, meaning = Dialect("affine", STATELESS).op, Dialect("affine", STATELESS).mean
 # fmt: off
 op("apply", "inputs*: index -> result: index", _APPLY, PURE, evaluation.AFFINE, evaluation.LINEAR,
    properties={"map": _MAP}, check=_takes(map="inputs"))
-op("min max", "inputs*: index -> result: index", _APPLY, PURE, evaluation.AFFINE, properties={"map": _MAP},
+op("min", "inputs*: index -> result: index", _APPLY, PURE, evaluation.AFFINE, evaluation.MINIMUM,
+   properties={"map": _MAP}, check=_takes(map="inputs"))
+op("max", "inputs*: index -> result: index", _APPLY, PURE, evaluation.AFFINE, properties={"map": _MAP},
    check=_takes(map="inputs"))
 op("load", "memref: ranked, indices*: index -> result: element(memref)", _ACCESS, Effects(reads="memref"),
    evaluation.SUBSCRIPTS, properties={"map": _MAP, "alignment": OPTIONAL}, check=_check_access)

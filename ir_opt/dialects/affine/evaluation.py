@@ -15,7 +15,7 @@ from ir_opt.dialects.support.evaluation import (
 from ir_opt.dialects.support.structure import per_prototype
 from ir_opt.ir.affine import AffineExpr, AffineMapAttr
 from ir_opt.ir.attributes import ArrayAttr, IntegerAttr
-from ir_opt.ir.interfaces.evaluation import Evaluates, TripCount
+from ir_opt.ir.interfaces.evaluation import Bounded, Evaluates, Range, TripCount, linear_range
 from ir_opt.ir.interfaces.scalars import Counter, Counts, Element, Subscripts
 from ir_opt.ir.interfaces.structure import LinearIndex
 from ir_opt.ir.operation import Operation
@@ -99,6 +99,14 @@ def _terms(op: Operation) -> tuple[int, list[tuple[Value, int]]] | None:
     return form and (form[0], [(op.operands[position], factor) for position, factor in form[1]])
 
 
+def _range_of_minimum(op: Operation, operands: Sequence[Range]) -> Range | None:
+    map = op.prototype.attribute("map", AffineMapAttr)
+    forms = [_linear(map, expression) for expression in map.results]
+    ranges = [form and linear_range(form[0], [(operands[n], factor) for n, factor in form[1]]) for form in forms]
+    known = [each if each and each[0] >= -(2**63) and each[1] < 2**63 else (-(2**63), 2**63 - 1) for each in ranges]
+    return (min(least for least, _ in known), min(most for _, most in known)) if known else None
+
+
 def _element(op: Operation) -> Element | None:
     if op.is_opaque:
         return None
@@ -110,3 +118,4 @@ AFFINE_COUNTS = Counts(_counters, is_affine=True)
 PARALLEL_COUNTS = parallel_counts(_bounds_of_parallel)._replace(is_affine=True)
 LINEAR, SUBSCRIPTS = LinearIndex(_terms), Subscripts(_element)
 AFFINE, AFFINE_TRIPS = Evaluates(_affine), TripCount(_affine_trips)
+MINIMUM = Bounded(_range_of_minimum)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ir_opt.dialects.arith.evaluation import ARITHMETIC, CONSTANT, LINEAR, SELECT, comparison
+from ir_opt.dialects.arith.evaluation import ARITHMETIC, BOUNDED, CONSTANT, LINEAR, SELECT, comparison
 from ir_opt.dialects.support.table import PURE, STATELESS, Dialect
 from ir_opt.ir.attributes import Attribute, IntegerAttr, type_of
 from ir_opt.ir.definitions import Trait
@@ -111,10 +111,10 @@ op("constant", "-> result", Format("attrs value : type", _read_constant, _write_
 op("addi subi muli", _INTEGERS, _MAY_OVERFLOW, PURE, ARITHMETIC, LINEAR, properties=_OVERFLOW)
 op("shli", _INTEGERS, _MAY_OVERFLOW, PURE, ARITHMETIC, properties=_OVERFLOW)
 op("divui divsi shrui shrsi", _INTEGERS, "$lhs, $rhs {$isExact} attrs : type($result)", PURE, ARITHMETIC,
-   properties=_EXACT)
+   BOUNDED, properties=_EXACT)
 op("ceildivui ceildivsi floordivsi remui remsi maxsi maxui minsi minui", _INTEGERS,
-   "$lhs, $rhs attrs : type($result)", PURE, ARITHMETIC)
-op("andi ori xori", _INTEGERS, "$lhs, $rhs attrs : type($result)", PURE, ARITHMETIC, traits=Trait.LOGIC)
+   "$lhs, $rhs attrs : type($result)", PURE, ARITHMETIC, BOUNDED)
+op("andi ori xori", _INTEGERS, "$lhs, $rhs attrs : type($result)", PURE, ARITHMETIC, BOUNDED, traits=Trait.LOGIC)
 op("addui_extended", "lhs: same(sum), rhs: same(sum) -> sum: integer, overflow: bool(sum)",
    "$lhs, $rhs attrs : type($sum), type($overflow)", PURE)
 op("mulsi_extended mului_extended", "lhs: integer, rhs: same(lhs) -> low: same(lhs), high: same(lhs)",
@@ -127,9 +127,9 @@ op("remf maximumf minimumf maxnumf minnumf", _FLOATS, "$lhs, $rhs {$fastmath} at
 op("negf", "operand: same(result) -> result: float", "$operand {$fastmath} attrs : type($result)", PURE,
    properties=FASTMATH)
 
-op("extsi", "in: integer -> out: integer", f"$in {_CONVERTED}", PURE, ARITHMETIC, check=_WIDENS)
-op("extui", "in: integer -> out: integer", f"$in {{$nonNeg}} {_CONVERTED}", PURE, ARITHMETIC, properties=_NON_NEGATIVE,
-   check=_WIDENS)
+op("extsi", "in: integer -> out: integer", f"$in {_CONVERTED}", PURE, ARITHMETIC, BOUNDED, check=_WIDENS)
+op("extui", "in: integer -> out: integer", f"$in {{$nonNeg}} {_CONVERTED}", PURE, ARITHMETIC, BOUNDED,
+   properties=_NON_NEGATIVE, check=_WIDENS)
 op("trunci", "in: integer -> out: integer", f"$in {{$overflowFlags}} {_CONVERTED}", PURE, ARITHMETIC,
    properties=_OVERFLOW, check=_NARROWS)
 op("extf", "in: float -> out: float", f"$in {{$fastmath}} {_CONVERTED}", PURE, properties=_OPTIONAL_FASTMATH,
@@ -141,7 +141,7 @@ op("uitofp", "in: integer -> out: float", f"$in {{$nonNeg}} {_CONVERTED}", PURE,
    check=_NOT_INDEX)
 op("fptosi fptoui", "in: float -> out: integer", f"$in {_CONVERTED}", PURE, check=_NOT_INDEX)
 op("index_cast index_castui", "in -> out", f"$in {{$isExact}} {{$nonNeg}} {_CONVERTED}", Effects(aliases="in"),
-   ARITHMETIC, properties=_EXACT | _NON_NEGATIVE, check=_TO_OR_FROM_INDEX)
+   ARITHMETIC, BOUNDED, properties=_EXACT | _NON_NEGATIVE, check=_TO_OR_FROM_INDEX)
 op("bitcast", "in -> out", f"$in {_CONVERTED}", Effects(aliases="in"), check=_cast(lambda a, b: a.width == b.width))
 
 op("cmpi", "lhs: integer, rhs: same(lhs) -> result: bool(lhs)", "$predicate, $lhs, $rhs attrs : type($lhs)", PURE,

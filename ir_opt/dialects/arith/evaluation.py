@@ -14,7 +14,7 @@ from ir_opt.dialects.support.evaluation import (
 )
 from ir_opt.ir.attributes import IntegerAttr
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.interfaces.evaluation import Evaluates
+from ir_opt.ir.interfaces.evaluation import Bounded, Evaluates, Range
 from ir_opt.ir.interfaces.scalars import Compares, Outcomes
 from ir_opt.ir.interfaces.structure import LinearIndex
 from ir_opt.ir.operation import Operation
@@ -100,3 +100,29 @@ def _terms(op: Operation) -> tuple[int, list[tuple[Value, int]]] | None:
 
 
 LINEAR = LinearIndex(_terms)
+
+
+def _range(op: Operation, operands: Sequence[Range]) -> Range | None:
+    (a_least, a_most), (b_least, b_most) = operands[0], operands[-1]
+    natural = [most for least, most in operands if least >= 0]
+    match op.name.partition(".")[2]:
+        case "minsi":
+            return min(a_least, b_least), min(a_most, b_most)
+        case "maxsi":
+            return max(a_least, b_least), max(a_most, b_most)
+        case "minui" | "andi" if natural:
+            return 0, min(natural)
+        case "remui" if b_least > 0:
+            return 0, b_most - 1
+        case "remsi" if b_least > 0:
+            return 0 if a_least >= 0 else 1 - b_most, b_most - 1
+        case "divui" | "divsi" | "floordivsi" | "ceildivui" | "ceildivsi" if a_least >= 0 and b_least > 0:
+            return a_least // b_most, ceiling(a_most, b_least)
+        case "index_cast" | "extsi":
+            return operands[0]
+        case "index_castui" | "extui":
+            return operands[0] if natural else (0, 2 ** (_width(op.operands[0].type) or 128) - 1)
+    return None
+
+
+BOUNDED = Bounded(_range)

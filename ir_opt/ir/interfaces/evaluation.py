@@ -29,6 +29,16 @@ class Evaluates(NamedTuple):
     results: Callable[[Operation, Sequence[StaticValue]], Sequence[StaticValue]]
 
 
+Range = tuple[int, int]
+"""The least and the most that a signed integer may be."""
+
+
+class Bounded(NamedTuple):
+    """An op whose integer result lies in a range that follows from those of its operands."""
+
+    range: Callable[[Operation, Sequence[Range]], Range | None]
+
+
 class TripCount(NamedTuple):
     """A loop whose operands tell how often it runs."""
 
@@ -45,6 +55,12 @@ class ManyWay(NamedTuple):
     """An op that takes region or successor n + 1 if operand 0 is its case n, and else the first."""
 
     cases: Callable[[Operation], Sequence[int] | None]
+
+
+def linear_range(constant: int, terms: Sequence[tuple[Range, int]]) -> Range:
+    """Of a constant plus a multiple of each integer, if nothing wraps."""
+    ends = [(least * factor, most * factor) for (least, most), factor in terms]
+    return constant + sum(map(min, ends)), constant + sum(map(max, ends))
 
 
 def constant_of(value: Value) -> int | None:

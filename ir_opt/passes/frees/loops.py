@@ -54,7 +54,7 @@ def replan_loops(analyses: FunctionAnalyses, context: PassContext) -> None:
     for free in old_frees:
         erase_free(free)
     if has_changed:
-        _erase_dead_flags(analyses)
+        erase_dead_flags(analyses)
 
 
 def _families(analyses: FunctionAnalyses, context: PassContext) -> Families:
@@ -101,7 +101,7 @@ def _settle_known_flags(analyses: FunctionAnalyses) -> None:
         take_known_ways(constant)
 
 
-def _erase_dead_flags(analyses: FunctionAnalyses) -> None:
+def erase_dead_flags(analyses: FunctionAnalyses) -> None:
     """Those that only feed one another."""
     slots: defaultdict[Value, list[tuple[Operation, int]]] = defaultdict(list)
     needs: defaultdict[Value, list[Value]] = defaultdict(list)

@@ -15,7 +15,8 @@ from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Opaque
 from ir_opt.ir.rewiring import append_operand, append_receiver
 from ir_opt.ir.symbols import is_private
-from ir_opt.ir.types import I1, FunctionType
+from ir_opt.ir.types import I1, FunctionType, Type
+from ir_opt.ir.values import Value
 from ir_opt.rewrite.maker import Maker
 
 _MARK = "ir_opt.owns"
@@ -60,6 +61,21 @@ def add_result_flag(function: Operation, number: int, calls: Iterable[Operation]
         append_receiver(call, I1)
         if _RESULT_ATTRIBUTES in call.attributes:
             _describe_last_result(call, len(type.results), DictionaryAttr({}))
+
+
+def add_parameter(function: Operation, type: Type) -> Value:
+    """After the others. The caller of this gives each call its argument."""
+    old = _type_of(function)
+    assert old
+    function.attributes[_TYPE] = TypeAttr(FunctionType([*old.inputs, type], old.results))
+    describe_last_argument(function)
+    return append_receiver(function.regions[0].blocks[0], type)
+
+
+def describe_last_argument(op: Operation) -> None:
+    """For a function or a call that gets one more."""
+    if isinstance(listed := op.attributes.get("arg_attrs"), ArrayAttr):
+        op.attributes["arg_attrs"] = ArrayAttr([*listed.items, DictionaryAttr({})])
 
 
 def _describe_last_result(op: Operation, number: int, attributes: DictionaryAttr) -> None:

@@ -5,22 +5,19 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
-from ir_opt.analysis.alias.graph import AliasGraph
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.extents import Extents
-from ir_opt.ir.affine import AffineAttr
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.data_layout import DataLayout
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.interfaces import Allocation, Repetition
-from ir_opt.ir.interfaces.structure import Measures
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.rewriter import Rewriter
-from ir_opt.ir.types import INDEX, MemRefType
+from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import BufferPass, PassContext
-from ir_opt.passes.placement.rules import allocations, may_recurse, padded_bytes, repetition
+from ir_opt.passes.placement.rules import allocations, gives_affine_operands, may_recurse, padded_bytes, repetition
 
 # As a multiple of the largest buffer. By default that is 1 MiB, an eighth of the usual stack.
 _LARGEST_FRAME = 1024
@@ -74,26 +71,13 @@ def _is_rank(value: Value) -> bool:
     return value.defining_op is not None and value.defining_op.has_trait(Trait.RANK)
 
 
-def _gives_affine_operands(buffer: Value, graph: AliasGraph) -> bool:
-    """Below the top level, the size of a heap buffer is an affine symbol, but that of a stack buffer is not."""
-    top_level, measures = graph.order.function, [user for user in graph.users(buffer) if user.implements(Measures)]
-    values = [op.result for op in measures if (source := op.operands[0].block) and source.owner is not top_level]
-    seen = set(values)
-    for user in (user for value in values for user in value.users):  # A size may size a buffer that is measured.
-        if user.is_opaque or any(isinstance(attribute, AffineAttr) for attribute in user.attributes.values()):
-            return True
-        values += [r for r in user.results if (r.type == INDEX or isinstance(r.type, MemRefType)) and r not in seen]
-        seen.update(user.results)
-    return False
-
-
 def _may_live_on_stack(op: Operation, extents: Extents) -> bool:
     buffer = op.results[0]
     if not extents.is_tracked(buffer) or extents.escapes(buffer):
         return False
     if extents.may_be_freed(buffer) or extents.is_returned(buffer):
         return False
-    if _gives_affine_operands(buffer, extents.graph):
+    if gives_affine_operands(buffer, extents.graph):
         return False
     has_scope, block = False, op.block
     while block and block not in extents.tree.cyclic:

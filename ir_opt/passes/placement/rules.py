@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
+from ir_opt.analysis.alias.graph import AliasGraph
 from ir_opt.analysis.flow.call_graph import recursive_functions
+from ir_opt.ir.affine import AffineAttr
 from ir_opt.ir.attributes import IntegerAttr
 from ir_opt.ir.data_layout import buffer_bytes
 from ir_opt.ir.definitions import Trait
@@ -13,7 +15,8 @@ from ir_opt.ir.interfaces import Allocation, Asynchronous, RegionFlow, Repetitio
 from ir_opt.ir.interfaces.evaluation import constant_of
 from ir_opt.ir.interfaces.structure import Measures
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.types import MemRefType
+from ir_opt.ir.types import INDEX, MemRefType
+from ir_opt.ir.values import Value
 from ir_opt.passes.base import PassContext
 
 # The most bytes to allocate on a path that did not ask for them, and the most to add to one function's frame.
@@ -71,3 +74,16 @@ def is_harmless(allocation: Operation) -> bool:
     is_one_buffer = len(known) == len(measures) == len(dimensions) and len({op.operands[0] for op in known}) == 1
     is_each_once = is_one_buffer and (len(known) == 1 or None not in dimensions)
     return is_each_once and not is_on_stack(allocation) and padded_bytes(allocation) <= 2**14
+
+
+def gives_affine_operands(buffer: Value, graph: AliasGraph) -> bool:
+    """Below the top level, the size of a heap buffer is an affine symbol. That of a stack buffer or select is not."""
+    top_level, measures = graph.order.function, [user for user in graph.users(buffer) if user.implements(Measures)]
+    values = [op.result for op in measures if (source := op.operands[0].block) and source.owner is not top_level]
+    seen = set(values)
+    for user in (user for value in values for user in value.users):  # A size may size a buffer that is measured.
+        if user.is_opaque or any(isinstance(attribute, AffineAttr) for attribute in user.attributes.values()):
+            return True
+        values += [r for r in user.results if (r.type == INDEX or isinstance(r.type, MemRefType)) and r not in seen]
+        seen.update(user.results)
+    return False

@@ -13,6 +13,8 @@ def _element_bytes(type):
     """A memref is stored as two pointers, an offset, and a size and a stride for each dimension."""
     if str(type) == "f32":
         return 4
+    if str(type) == "i8":
+        return 1
     return ELEMENT_BYTES * (3 + 2 * len(type.shape) if hasattr(type, "shape") else 1)
 
 
@@ -35,6 +37,16 @@ def _alloca(machine, op, *sizes):
     return [view]
 
 
+@OPS("memref.view")
+def _view(machine, op, arena, offset, *dynamic_sizes):
+    type = op.result.type
+    sizes, element_bytes = merged(type.shape, iter(dynamic_sizes)), _element_bytes(type.element_type)
+    view = machine.memory.part_of(arena.allocation, op.result.name, offset, sizes, element_bytes)
+    if "ir_opt.slot" in op.attributes and view.allocation.bytes > op.attributes["ir_opt.slot"].value:
+        raise Fault("a buffer is larger than its slot")
+    return [view]
+
+
 def _initial_elements(symbol):
     """Only of floats, each written out."""
     return [float(number) for number in re.findall(r"-?\d+\.[-+\de]*", str(symbol.attributes.get("initial_value")))]
@@ -45,6 +57,8 @@ def _get_global(machine, op):
     (name,) = op.attributes["name"].path
     if name not in machine.globals:
         machine.globals[name] = _allocate(machine, op, "global", ())
+        if alignment := machine.program.symbols[name].attributes.get("alignment"):
+            machine.globals[name].allocation.alignment = alignment.value
         machine.globals[name].write(machine.program.once(_initial_elements, machine.program.symbols[name]))
     return [machine.globals[name]]
 

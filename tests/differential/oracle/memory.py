@@ -2,7 +2,7 @@
 
 from collections import Counter
 from itertools import count
-from math import prod
+from math import gcd, prod
 
 POISON = None
 """What a new buffer holds. Arithmetic passes it on; printing it or branching on it is a fault."""
@@ -29,9 +29,25 @@ class Allocation:
         """The LLVM lowering asks `malloc` for this much more, so that it can round the address up."""
         self.is_live = True
         self.storage = [POISON] * size
+        self.parts = []
+        """For an arena, the buffers that have their bytes in it now."""
+        self.arena = None
+        self.is_overlaid = False
+
+    def claim(self):
+        """A part takes its bytes at its first access. One that loses them must never be accessed again."""
+        if self.is_overlaid:
+            raise Fault("two live buffers overlap")
+        self.arena.cells  # noqa: B018 - the arena must be there too
+        if self.bytes and self not in self.arena.parts:
+            for other in self.arena.parts:
+                other.is_overlaid = self.address - other.bytes < other.address < self.address + self.bytes
+            self.arena.parts = [self, *(other for other in self.arena.parts if not other.is_overlaid)]
 
     @property
     def cells(self):
+        if self.arena:
+            self.claim()
         if not self.is_live:
             raise Fault("use after free" if self.kind == "heap" else "use of a stack buffer after its scope")
         return self.storage
@@ -99,7 +115,7 @@ class Memory:
         self.peak_bytes = self.peak_buffer_bytes = 0
         self._padded_heap_bytes = self._buffer_bytes = 0
         self.by_address = {}
-        self._new_addresses = count(1 << 16, 1 << 16)
+        self._new_addresses = count(1 << 32, 1 << 32)
         self._freed_addresses = []
 
     def allocate(self, name, kind, sizes, alignment=None, element_bytes=ELEMENT_BYTES):
@@ -109,6 +125,16 @@ class Memory:
         allocation = self.by_address[address] = Allocation(name, kind, prod(sizes), address, alignment, element_bytes)
         self._count(allocation, +1)
         return View(allocation, sizes)
+
+    def part_of(self, arena, name, offset, sizes, element_bytes):
+        """A new buffer in some bytes of another."""
+        part = Allocation(name, "arena", prod(sizes), arena.address + offset, None, element_bytes)
+        if not 0 <= offset <= arena.bytes - part.bytes:
+            raise Fault("a view reaches outside its arena")
+        if offset % (element_bytes & -element_bytes):
+            raise Fault("the buffer is not aligned")
+        part.arena, part.alignment = arena, gcd(arena.alignment, offset)
+        return View(part, sizes)
 
     @staticmethod
     def scalar(value):

@@ -1,0 +1,1 @@
+"""Packing buffers into one: their greatest sizes, which of them interfere, their offsets, and reading those back."""

@@ -1,0 +1,185 @@
+"""Where a function's arena comes from: the heap, a global, its first argument, or its callers."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import cached_property
+from itertools import count, takewhile
+
+from ir_opt.analysis.alias.calls import CallSummaries
+from ir_opt.analysis.flow.call_graph import recursive_functions
+from ir_opt.analysis.flow.graphs import reverse_postorder, spread
+from ir_opt.analysis.functions import describe, functions
+from ir_opt.ir.builder import InsertionPoint
+from ir_opt.ir.definitions import Trait
+from ir_opt.ir.diagnostics import Diagnostic
+from ir_opt.ir.effects import calls_declared_function, effects_of, has_timing, timing_of
+from ir_opt.ir.interfaces import Call
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.rewiring import append_operand
+from ir_opt.ir.symbols import is_private
+from ir_opt.ir.term import Term
+from ir_opt.ir.types import IntegerType, MemRefType
+from ir_opt.ir.values import Value
+from ir_opt.passes.frees.result_flags import add_parameter, can_take_flags, describe_last_argument, named_besides_calls
+from ir_opt.passes.placement.arena.choice import Need, concurrent_op_around
+from ir_opt.rewrite.maker import Maker
+
+MODES = "allocate", "global", "arg"
+_BYTE = IntegerType(8)
+
+
+class Refusal(Exception):
+    """The function cannot get an arena in the way that the user asked for."""
+
+
+class Sources:
+    def __init__(self, root: Operation, mode: str, calls: CallSummaries, report: Callable[[Diagnostic], None]) -> None:
+        self._mode, self._report = mode, report
+        *_, self._top = root.ancestors()
+        self._planned = dict.fromkeys(each for each in functions(root) if each.has_trait(Trait.FUNCTION))
+        self._mentions: defaultdict[Operation, dict[Operation, Operation]] = defaultdict(dict)
+        """For a function, each op that names it, with the function that the op is in."""
+        self._callees: defaultdict[Operation, list[Operation]] = defaultdict(list)
+        for function in functions(self._top):
+            for op in function.walk():
+                if Call.callee(op) and op is not function and (callee := calls.callee(op)):
+                    self._mentions[callee][op] = function
+                    self._callees[function].append(callee)
+        self._symbols: dict[Operation, set[str | None]] = {}
+
+    def callees_first(self) -> list[Operation]:
+        ordered = reverse_postorder(self._planned, self._callees.__getitem__)
+        return [function for function in reversed(ordered) if function in self._planned]
+
+    def mode_of(self, function: Operation) -> str:
+        """One of the modes, or "lent" if its callers give it a part of their own arenas."""
+        if self._can_borrow(function):
+            return "lent"
+        if self._mode == "global" and function in self._concurrent:
+            return "allocate"
+        if self._mode == "arg" and is_private(function) and not _byte_arguments(function):
+            return "allocate"
+        return self._mode
+
+    def check(self, function: Operation, spaces: Collection[Term | None]) -> None:
+        """Before anything changes. Raises `Refusal`."""
+        mode, name = self.mode_of(function), describe(function)
+        if mode == "allocate" != self._mode:
+            why = "it may run beside itself" if self._mode == "global" else "its callers cannot pass it one"
+            self._report(Diagnostic("warning", f"{name} allocates its own arena: {why}", function.position))
+        if mode == "global" and function in self._recursive:
+            raise Refusal(f"{name} may call itself, so its arena cannot be a global; use arena-mode=allocate")
+        for space in spaces if mode == "arg" else ():
+            if (argument := _byte_arguments(function).get(space)) is None:
+                raise Refusal(f"{name} needs a first argument of type {_bytes(None, space)} for its arena")
+            if argument.users:
+                raise Refusal(f"{name} already uses {argument.name or 'its first argument'}, so that is no arena")
+
+    def arena(self, function: Operation, space: Term | None, need: Need, maker: Maker) -> Value:
+        """`maker` is at the function's start. Raises `Refusal`."""
+        type = _bytes(need.size, space)
+        match self.mode_of(function):
+            case "arg":
+                return _checked_argument(function, space, need, maker)
+            case "lent":
+                arena = self._borrow(function, type, need.alignment)
+            case "global":
+                name = self._new_symbol(function)
+                Maker.before(function).uninitialized_global(name, type, need.alignment)
+                arena = maker.get_global(name, type)
+            case _:
+                arena = maker.allocate(type, need.alignment)
+                for op in ways_out(function):
+                    Maker.before(op).free(arena)
+        arena.name = "%arena"
+        return arena
+
+    def _borrow(self, function: Operation, type: MemRefType, alignment: int) -> Value:
+        """Each call gets a buffer of its own, which the caller then places like any other."""
+        for call in self._mentions[function]:
+            part = Maker.before(call).allocate(type, alignment)
+            part.name = "%callee_arena"
+            describe_last_argument(call)
+            append_operand(call, part)
+            Maker(InsertionPoint.after(call), call).free(part)
+        return add_parameter(function, type)
+
+    def _can_borrow(self, function: Operation) -> bool:
+        mentions = self._mentions[function]
+        if not (mentions and can_take_flags(function)) or function in self._recursive:
+            return False
+        is_called_plainly = all(_is_plain_call(op) and caller in self._planned for op, caller in mentions.items())
+        return is_called_plainly and function.symbol_name not in self._named
+
+    def _new_symbol(self, function: Operation) -> str:
+        assert function.block and function.parent
+        if function.parent not in self._symbols:
+            self._symbols[function.parent] = {op.symbol_name for op in function.block}
+        taken, stem = self._symbols[function.parent], f"{function.symbol_name}_arena"
+        name = next(name for n in count() if (name := f"{stem}_{n}" if n else stem) not in taken)
+        taken.add(name)
+        return name
+
+    @cached_property
+    def _recursive(self) -> Collection[object]:
+        return recursive_functions(self._top)
+
+    @cached_property
+    def _named(self) -> Collection[str]:
+        return named_besides_calls(self._top)
+
+    @cached_property
+    def _concurrent(self) -> Collection[Operation]:
+        """The functions that the module may run twice at once, or hands to code that may, and those of a device."""
+        started = [
+            function
+            for function in functions(self._top)
+            if function.symbol_name in self._named
+            or (function.parent and function.parent.name != self._top.name)
+            or any(
+                not op.implements(Call) or has_timing(timing_of(op)) or concurrent_op_around(op, caller)
+                for op, caller in self._mentions[function].items()
+            )
+        ]
+        return spread(((function, None) for function in started), self._callees)
+
+
+def ways_out(function: Operation) -> list[Operation]:
+    return [block.last for block in function.regions[0].blocks if block.last and not block.last.successors]
+
+
+def _is_plain_call(op: Operation) -> bool:
+    is_direct = (call := op.interface(Call)) is not None and not call.is_indirect and not op.is_opaque
+    return is_direct and not (effects_of(op) or calls_declared_function(op) or has_timing(timing_of(op)))
+
+
+def _bytes(size: int | None, space: Term | None) -> MemRefType:
+    return MemRefType((size,), _BYTE, None, space)
+
+
+def _byte_arguments(function: Operation) -> dict[Term | None, Value]:
+    """By memory space, the first of the leading arguments that could be arenas."""
+
+    def is_bytes(value: Value) -> bool:
+        type = value.type
+        return isinstance(type, MemRefType) and type.rank == 1 and type.element_type == _BYTE and type.layout is None
+
+    leading = list(takewhile(is_bytes, function.regions[0].blocks[0].arguments))
+    return {value.type.memory_space: value for value in reversed(leading) if isinstance(value.type, MemRefType)}
+
+
+def _checked_argument(function: Operation, space: Term | None, need: Need, maker: Maker) -> Value:
+    arena, name = _byte_arguments(function)[space], describe(function)
+    assert isinstance(arena.type, MemRefType)
+    if (size := arena.type.element_count) is None:
+        is_large_enough = maker.is_at_least(maker.dimension(arena, 0), maker.index(need.size))
+        maker.require(is_large_enough, f"the arena of {name} needs {need.size} bytes")
+    elif size < need.size:
+        raise Refusal(f"the arena of {name} needs {need.size} bytes, but its argument has {size}")
+    excess = maker.arithmetic("remui", maker.address(arena), maker.index(need.alignment))
+    maker.require(
+        maker.are_equal(excess, maker.index(0)), f"the arena of {name} needs an alignment of {need.alignment}"
+    )
+    return arena
