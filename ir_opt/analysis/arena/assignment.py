@@ -1,7 +1,7 @@
 """Gives each slot an offset, so that those that interfere lie apart and the whole is small.
 
-Model: slots are placed in some order, each in the lowest gap that its neighbours leave. The search is over orders:
-a slot that sticks out above the load goes earlier in the next round.
+Model: a round fills the arena from the bottom. The slot that can lie lowest goes next, on top of its neighbours; of
+several, the most urgent. Urgency starts as bytes times lifetime, and grows for each slot that sticks out at the top.
 Invariant: every round gives a valid packing, and the result depends on the slots alone. Steps bound the search.
 Not tried: a proof that no packing is smaller.
 """
@@ -15,7 +15,7 @@ from random import Random
 
 from ir_opt.analysis.arena.interference import Interference, Slot
 
-_STEPS = 6_000_000
+_STEPS = 4_000_000
 """One step looks at one neighbour."""
 _MOST_ROUNDS_FOR_A_SLOT = 8
 _CLOSE_ENOUGH = 1.002
@@ -24,11 +24,11 @@ _CLOSE_ENOUGH = 1.002
 def assign(slots: Sequence[Slot], interference: Interference) -> list[int]:
     if (neighbours := interference.neighbours) is None:
         return _in_one_sweep(slots)
-    urgency = [float(slot.size) for slot in slots]
+    urgency = [_area(slot) for slot in slots]
     steps_of_a_round = sum(map(len, neighbours)) + 8 * len(slots)
     best, random = None, Random(0)
     for _ in range(1 + min(_STEPS // steps_of_a_round, _MOST_ROUNDS_FOR_A_SLOT * len(slots))):
-        offsets = _lowest_gaps(slots, neighbours, sorted(range(len(slots)), key=urgency.__getitem__, reverse=True))
+        offsets = _lowest_first(slots, neighbours, urgency)
         size = extent(slots, offsets)
         if best is None or size < best[0]:
             best = size, offsets
@@ -46,17 +46,22 @@ def extent(slots: Sequence[Slot], offsets: Sequence[int]) -> int:
     return max(offset + slot.size for slot, offset in zip(slots, offsets, strict=True))
 
 
-def _lowest_gaps(slots: Sequence[Slot], neighbours: list[list[int]], order: list[int]) -> list[int]:
-    taken: list[tuple[int, int] | None] = [None] * len(slots)
-    offsets = [0] * len(slots)
-    for number in order:
-        size, alignment, offset = slots[number].size, slots[number].alignment, 0
-        for start, end in sorted(filter(None, map(taken.__getitem__, neighbours[number]))):
-            if offset + size <= start:
-                break
-            if end > offset:
-                offset = end + -end % alignment
-        offsets[number], taken[number] = offset, (offset, offset + size)
+def _area(slot: Slot) -> float:
+    return slot.size * sum(last + 1 - first for first, last in slot.spans)
+
+
+def _lowest_first(slots: Sequence[Slot], neighbours: list[list[int]], urgency: list[float]) -> list[int]:
+    floors, offsets = [0] * len(slots), [0] * len(slots)
+    waiting = sorted((0, -each, number) for number, each in enumerate(urgency))
+    while waiting:
+        offset, rank, number = heappop(waiting)
+        if offset < (floor := floors[number]):
+            heappush(waiting, (floor + -floor % slots[number].alignment, rank, number))
+            continue
+        offsets[number], top = offset, offset + slots[number].size
+        for other in neighbours[number]:
+            if floors[other] < top:
+                floors[other] = top
     return offsets
 
 

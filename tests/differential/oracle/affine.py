@@ -30,7 +30,7 @@ def _has_symbolic_size(buffer, dimension):
     op = buffer.defining_op
     if op and op.name == "memref.cast":
         return _has_symbolic_size(op.operands[0], dimension)
-    if not op or op.name not in ("memref.alloc", "memref.subview"):
+    if not op or op.name not in ("memref.alloc", "memref.subview", "memref.view"):
         return False
     shape = buffer.type.shape
     return shape[dimension] is not None or _is_symbol(op.operands[-list(shape[dimension:]).count(None)])

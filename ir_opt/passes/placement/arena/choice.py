@@ -124,7 +124,8 @@ class Choice:
             ways[False, node] += [(True, node)] * (node in self.placed)
         on_heap = (n for n in nodes if n not in self.placed and (isinstance(n, Operation) or is_new(self._analyses, n)))
         for (_, node), cause in spread((((True, node), node) for node in on_heap), ways).items():
-            if isinstance(node, Value) and self.placed.pop(node, None):
+            if isinstance(node, Value) and node in self.placed:
+                del self.placed[node]
                 maker = cause.defining_op if isinstance(cause, Value) else cause
                 reason = "it shares a free or a result with a buffer that may be on the heap"
                 self.left[node] = Obstacle(reason, maker if isinstance(maker, Operation) else None)
@@ -148,9 +149,8 @@ class Choice:
         for node in intervals.outlasting_their_turn():
             yield node, Obstacle("work on it may outlast its scope")
         for buffer in self.placed:
-            op = buffer.defining_op
-            if op and buffer in graph.targets and intervals.repeats(op):
-                holders = intervals.live_at(op, graph.descendants([buffer]))
+            if buffer in graph.targets and intervals.repeats(maker := maker_of(buffer)):
+                holders = intervals.live_at(maker, graph.descendants([buffer]))
                 if any(node in self._displaced for node in holders) or (
                     holders and gives_affine_operands(buffer, graph)
                 ):
@@ -163,7 +163,7 @@ class Choice:
         if not (values and isinstance(type, MemRefType) and type.element_count is not None and can_copy(type)):
             return False
         buffers = [node for node in self._results.origins[number] if isinstance(node, Value) and node in self.placed]
-        if not any(each.defining_op and self._analyses.intervals.repeats(each.defining_op) for each in buffers):
+        if not any(self._analyses.intervals.repeats(maker_of(each)) for each in buffers):
             return False
         if any(self._result_counts[buffer] > 1 for buffer in buffers):
             return False
@@ -223,3 +223,8 @@ def concurrent_op_around(op: Operation, function: Operation) -> Operation | None
 
 def dense(type: MemRefType) -> MemRefType:
     return MemRefType(type.shape, type.element_type, None, type.memory_space)
+
+
+def maker_of(buffer: Value) -> Operation:
+    assert buffer.defining_op
+    return buffer.defining_op

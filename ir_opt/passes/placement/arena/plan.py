@@ -23,9 +23,9 @@ from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import BufferPass, PassContext
 from ir_opt.passes.frees.alias_checks import simplify_alias_checks
-from ir_opt.passes.placement.arena.choice import Choice, Need, dense
+from ir_opt.passes.placement.arena.choice import Choice, Need, dense, maker_of
 from ir_opt.passes.placement.arena.frees import remove_frees
-from ir_opt.passes.placement.arena.pools import Pool, maker_of, pools
+from ir_opt.passes.placement.arena.pools import Pool, pools
 from ir_opt.passes.placement.arena.sources import MODES, Refusal, Sources
 from ir_opt.passes.placement.arena.views import Place, copy_out, replace_allocations
 from ir_opt.rewrite.maker import Maker

@@ -16,9 +16,8 @@ from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.arena.interference import Slot
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.intervals import Span, union
-from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
-from ir_opt.passes.placement.arena.choice import Need, displaced
+from ir_opt.passes.placement.arena.choice import Need, displaced, maker_of
 
 
 class Pool(NamedTuple):
@@ -61,8 +60,3 @@ def pools(analyses: FunctionAnalyses, needs: Mapping[Value, Need]) -> list[Pool]
             for member in members:
                 del alone[member]
     return found + [pool({buffer: []}) for buffer in alone]
-
-
-def maker_of(buffer: Value) -> Operation:
-    assert buffer.defining_op
-    return buffer.defining_op
