@@ -1,0 +1,51 @@
+// RUN: ir-opt %s --split-input-file --plan-arena=arena-mode=global --verify-diagnostics | FileCheck %s
+
+// expected-error @+1 {{@again may call itself, so its arena cannot be a global}}
+func.func @again() {
+  %a = memref.alloc() : memref<4xf32>
+  call @again() : () -> ()
+  memref.dealloc %a : memref<4xf32>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func.func @worker
+// CHECK-NEXT: %arena = memref.alloc
+// expected-warning @+1 {{@worker allocates its own arena: it may run beside itself}}
+func.func @worker() {
+  %a = memref.alloc() : memref<4xf32>
+  memref.dealloc %a : memref<4xf32>
+  return
+}
+func.func @threads() {
+  scf.forall (%i) in (4) {
+    func.call @worker() : () -> ()
+  }
+  return
+}
+
+// -----
+
+// CHECK: func.func private @pointed_to() {
+// CHECK-NEXT: %arena = memref.alloc
+// expected-warning @+1 {{@pointed_to allocates its own arena}}
+func.func private @pointed_to() {
+  %a = memref.alloc() : memref<4xf32>
+  memref.dealloc %a : memref<4xf32>
+  return
+}
+func.func @pointer() -> (() -> ()) {
+  %f = constant @pointed_to : () -> ()
+  call @pointed_to() : () -> ()
+  return %f : () -> ()
+}
+
+// -----
+
+// CHECK: memref.get_global @f_arena_1
+memref.global @f_arena : memref<4xf32>
+func.func @f() {
+  %a = memref.alloc() : memref<4xf32>
+  return
+}
