@@ -39,10 +39,14 @@ class PeakLimits:
                 if limit is None:
                     continue
                 where = "" if space is None else f" in memory space {space}"
-                needs = f"{profile.name} needs {peak.bound_text(peak.peak)}{where}"
-                if peak.peak > limit:
-                    message = f"{needs}, which is {size_text(peak.peak - limit)} over --max-peak={size_text(limit)}"
-                    yield error_at_peak(message, peak, analyses.of(function))
+                total = peak.peak + peak.uncounted_arena_bytes
+                needs = f"{profile.name} needs {peak.bound_text(total)}{where}"
+                if total > limit:
+                    message = f"{needs}, which is {size_text(total - limit)} over --max-peak={size_text(limit)}"
+                    if peak.uncounted_arena_bytes:
+                        yield Diagnostic("error", f"{message}, with its arena", function.position)
+                    else:
+                        yield error_at_peak(message, peak, analyses.of(function))
                 elif peak.is_lower_bound and not profile.is_internal:
                     message = (
                         f"{needs}, and may need more than --max-peak={size_text(limit)}; "

@@ -101,6 +101,8 @@ def _buffers(buffers: Sequence[Buffer]) -> Iterator[str]:
 def _change(profiles: Sequence[SpaceProfile]) -> str:
     if len(profiles) < 2 or not profiles[0].peak or any(profile.is_lower_bound for profile in profiles):
         return ""
+    if any(profile.uncounted_arena_bytes for profile in profiles):
+        return "besides the arena"
     before, after = (profile.peak for profile in profiles)
     return "unchanged" if before == after else f"{(after - before) / before:+.1%}"
 

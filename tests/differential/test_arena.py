@@ -29,13 +29,14 @@ def test_programs_behave_as_before(generate, pipeline):
     assert sum(packed) >= 20
 
 
+@pytest.mark.filterwarnings("ignore:(?s).*allocates its own arena")
 def test_programs_behave_as_before_with_a_global():
     changed = 0
     for seed in SEEDS:
         try:
             changed += subject(seed).check(f"{ARENA}{{arena-mode=global}}")
         except Mismatch as mismatch:
-            assert isinstance(mismatch.__cause__, MLIRError) and "may call itself" in str(mismatch)  # noqa: PT017
+            assert isinstance(mismatch.__cause__, MLIRError) and "may call itself" in str(mismatch)
     assert changed >= 30
 
 

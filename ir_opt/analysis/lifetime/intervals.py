@@ -54,6 +54,16 @@ class Intervals:
 
     def spans(self, buffers: Sequence[Value]) -> dict[Value, list[Span]]:
         """Of each buffer, from its allocation on."""
+        found, births = self._spans_of_aliases(buffers), map(self._order.defined_at, buffers)
+        return {each: union([Span(birth, birth), *found[each]]) for each, birth in zip(buffers, births, strict=True)}
+
+    def carried(self, buffers: Sequence[Value]) -> list[Value]:
+        """Those of which an earlier instance may be live when they are allocated again."""
+        repeated = [b for b in buffers if b in self._graph.targets and b.defining_op and self.repeats(b.defining_op)]
+        found, birth = self._spans_of_aliases(repeated), self._order.defined_at
+        return [each for each in repeated if any(first <= birth(each) <= last for first, last in found[each])]
+
+    def _spans_of_aliases(self, buffers: Sequence[Value]) -> dict[Node, list[Span]]:
         graph, found = self._graph, dict[Node, list[Span]]()
         stale = dict.fromkeys(reverse_postorder(list[Node](buffers), lambda node: graph.targets.get(node, ())))
         reached = set(stale)
@@ -66,8 +76,7 @@ class Intervals:
             if spans != found.get(node):
                 found[node] = spans
                 stale.update((source, None) for source in graph.sources.get(node, ()) if source in reached)
-        births = {buffer: self._order.defined_at(buffer) for buffer in buffers}
-        return {buffer: union([Span(birth, birth), *found[buffer]]) for buffer, birth in births.items()}
+        return found
 
     def repeats(self, op: Operation) -> bool:
         """Whether it may run twice in one call."""

@@ -63,6 +63,8 @@ class ArenaBuffer(NamedTuple):
 class Arena(NamedTuple):
     name: str
     buffers: list[ArenaBuffer]
+    is_counted: bool
+    """In the peak. A global or an argument is not."""
 
     @property
     def size(self) -> int:
@@ -83,6 +85,10 @@ class SpaceProfile(NamedTuple):
     timeline: list[tuple[int, int]]
     """Each position at which the live bytes change, and their number from there on."""
     arenas: Sequence[Arena] = ()
+
+    @property
+    def uncounted_arena_bytes(self) -> int:
+        return sum(arena.size for arena in self.arenas if not arena.is_counted)
 
     def bound_text(self, size: int) -> str:
         return f"at least {size_text(size)}" if self.is_lower_bound else size_text(size)
@@ -120,7 +126,7 @@ def profile(root: Operation, arguments_of: Callable[[Operation], Sequence[Static
                     spaces[invocation][space] = _space_profile(usage)
         for function, found in zip(bodies, spaces.values(), strict=True):
             for space, arena in _arenas(analyses.of(function)):
-                counted = found.get(space, NOTHING)  # A global or an argument is not counted.
+                counted = found.get(space, NOTHING)
                 found[space] = counted._replace(arenas=[*counted.arenas, arena])
     weights = {module: weight_bytes(module) for module in {function.parent for function in bodies}}
     called = {callee for caller, each in outlines.items() for callee in each.callees.values() if callee is not caller}
@@ -150,7 +156,10 @@ def _arenas(analyses: FunctionAnalyses) -> Iterator[tuple[str | None, Arena]]:
         for op, offset, size, spans in contents:
             origin = Place(op.name, analyses.order.positions[op], _location(op))
             buffers.append(ArenaBuffer(op.result.name or "%?", str(op.result.type), offset, size, spans, origin))
-        yield space_of(arena), Arena(arena.name or "%?", buffers)
+        yield (
+            space_of(arena),
+            Arena(arena.name or "%?", buffers, analyses.aliases.node(arena) in analyses.aliases.fresh),
+        )
 
 
 def _spaces_in(outlines: Iterable[Outline]) -> list[str | None]:

@@ -1,15 +1,16 @@
 // Which buffers share bytes, and how large and how aligned their slots are.
 // RUN: ir-opt %s --split-input-file --plan-arena --check-buffer-lifetimes=leaks=error -o %t
-// RUN: FileCheck %s --implicit-check-not=memref.alloc --implicit-check-not=dealloc < %t
+// RUN: FileCheck %s < %t
+// RUN: grep -E "memref.alloc|dealloc|clone" %t | not grep -v %%arena
 // A second run changes nothing.
 // RUN: ir-opt %t --split-input-file --plan-arena | diff %t -
 
 !b = memref<16xf32>
 // CHECK-LABEL: @a_dead_buffer_gives_way_before_its_free
 // CHECK: %arena = memref.alloc() {alignment = 16 : i64} : memref<128xi8>
-// CHECK: %a = memref.view %arena[%c64]
-// CHECK: %b = memref.view %arena[%c0]
-// CHECK: %c = memref.view %arena[%c64_0]
+// CHECK: %a = memref.view %arena[%c0]
+// CHECK: %b = memref.view %arena[%c64]
+// CHECK: %c = memref.view %arena[%c0_0]
 // CHECK: memref.dealloc %arena
 func.func @a_dead_buffer_gives_way_before_its_free(%in: !b, %out: !b) {
   %a = memref.alloc() : !b

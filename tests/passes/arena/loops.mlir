@@ -1,5 +1,7 @@
 // Buffers that a loop carries to its next turn.
-// RUN: ir-opt %s --split-input-file --plan-arena --check-buffer-lifetimes=leaks=error | FileCheck %s --implicit-check-not=dealloc
+// RUN: ir-opt %s --split-input-file --plan-arena --check-buffer-lifetimes=leaks=error -o %t
+// RUN: FileCheck %s < %t
+// RUN: grep dealloc %t | not grep -v %%arena
 
 !b = memref<16xf32>
 // CHECK-LABEL: @two_slots_and_no_flag
@@ -88,4 +90,30 @@ func.func @the_result_is_one_of_the_slots(%n: index) -> !b {
     affine.yield %new : !b
   }
   return %r : !b
+}
+
+// -----
+
+!b = memref<16xf32>
+// %new and %kept share a pool, so filling either result could overwrite the other.
+// CHECK-LABEL: @no_result_holds_another
+// CHECK: scf.for
+// CHECK-NEXT: arith.constant
+// CHECK-NOT: %result
+// CHECK: scf.yield
+// CHECK: memref.dealloc %arena
+func.func @no_result_holds_another(%n: index, %c: i1) -> (!b, !b) {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %first = memref.alloc() : !b
+  %second = memref.alloc() : !b
+  %r:3 = scf.for %i = %zero to %n step %one iter_args(%a = %first, %b = %second, %either = %first) -> (!b, !b, !b) {
+    %new = memref.alloc() : !b
+    %kept = memref.alloc() : !b
+    linalg.add ins(%a, %either : !b, !b) outs(%new : !b)
+    memref.copy %b, %kept : !b to !b
+    %next = arith.select %c, %new, %kept : !b
+    scf.yield %new, %kept, %next : !b, !b, !b
+  }
+  return %r#0, %r#1 : !b, !b
 }

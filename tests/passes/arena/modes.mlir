@@ -1,6 +1,6 @@
 // RUN: ir-opt %s --plan-arena | FileCheck %s --check-prefixes=CHECK,ALLOCATE
-// RUN: ir-opt %s --plan-arena=arena-mode=global | FileCheck %s --check-prefixes=CHECK,GLOBAL --implicit-check-not=alloc
-// RUN: ir-opt %s --plan-arena=arena-mode=arg | FileCheck %s --check-prefixes=CHECK,ARG --implicit-check-not=alloc
+// RUN: ir-opt %s --plan-arena=arena-mode=global | FileCheck %s --check-prefixes=CHECK,GLOBAL
+// RUN: ir-opt %s --plan-arena=arena-mode=arg | FileCheck %s --check-prefixes=CHECK,ARG
 // RUN: ir-opt %s --plan-arena --explain -o /dev/null 2>&1 | FileCheck %s --check-prefix=STEPS
 // RUN: not ir-opt %s --plan-arena=arena-mode=stack 2>&1 | FileCheck %s --check-prefix=OPTION
 // OPTION: arena-mode of pass 'plan-arena' is allocate, global or arg, not 'stack'
@@ -25,7 +25,9 @@ func.func private @inner(%x: !b) {
 // ARG: cf.assert {{.*}} "the arena of @outer needs 128 bytes"
 // ARG: cf.assert {{.*}} "the arena of @outer needs an alignment of 16"
 // ARG: %a = memref.view %bytes
-// CHECK-COUNT-2: call @inner(%a, %callee_arena
+// CHECK: %callee_arena = memref.view %{{.*}}[%c64
+// CHECK-NEXT: call @inner(%a, %callee_arena)
+// CHECK: %callee_arena_0 = memref.view %{{.*}}[%c64
 func.func @outer(%bytes: memref<?xi8>) {
   %a = memref.alloc() : !b
   call @inner(%a) : (!b) -> ()

@@ -68,7 +68,7 @@ class Choice:
         for op in dict.fromkeys(op for node, op in graph.freed if node in reached):
             self.frees[op] = {value for value in op.operands if graph.node(value) in reached}
         self.copied_out = {
-            number: [node for node in origins if node in self.placed]
+            number: [node for node in origins if isinstance(node, Value) and node in self.placed]
             for number, origins in self._results.origins.items()
             if not self.placed.keys().isdisjoint(origins)
         }
@@ -148,13 +148,15 @@ class Choice:
                 yield node, Obstacle("its free may also be for a buffer from elsewhere", op)
         for node in intervals.outlasting_their_turn():
             yield node, Obstacle("work on it may outlast its scope")
-        for buffer in self.placed:
-            if buffer in graph.targets and intervals.repeats(maker := maker_of(buffer)):
-                holders = intervals.live_at(maker, graph.descendants([buffer]))
-                if any(node in self._displaced for node in holders) or (
-                    holders and gives_affine_operands(buffer, graph)
-                ):
-                    yield buffer, Obstacle("an earlier turn's buffer may still be in use, and cannot be told from it")
+        carried = intervals.carried(list(self.placed))
+        hard_to_tell = displaced(self._analyses, self.placed) if carried else ()
+        suspects = graph.ancestors(hard_to_tell)
+        for buffer in carried:
+            holders = intervals.live_at(maker_of(buffer), graph.descendants([buffer])) if buffer in suspects else []
+            if any(node in hard_to_tell for node in holders):
+                yield buffer, Obstacle("an earlier turn's buffer may still be in use, and cannot be told from it")
+            elif gives_affine_operands(buffer, graph):
+                yield buffer, Obstacle("it needs several slots, and its size would then be no affine symbol")
 
     def _may_copy_out(self, number: int) -> bool:
         """A result that a loop allocates again and again is better allocated once, if no caller can tell."""
@@ -187,10 +189,6 @@ class Choice:
         returned = (graph.node(value) for values in self._results.values.values() for value in values)
         firsts = (node for node in (*graph.targets, *returned) if not graph.sources.get(node))
         return graph.descendants([OUTSIDE, *(node for node in firsts if not is_new(self._analyses, node))])
-
-    @cached_property
-    def _displaced(self) -> Collection[Node]:
-        return displaced(self._analyses, self.placed)
 
     @cached_property
     def _ownership(self) -> Ownership:

@@ -79,9 +79,8 @@ class _Planner:
         start = start_of(entry)
         point = InsertionPoint.after(start) if isinstance(start, Operation) else InsertionPoint.at_block_begin(start)
         maker = Maker(point, self.function)
-        for number, origins in choice.copied_out.items():
-            alignment = max(choice.placed[buffer].alignment for buffer in origins)
-            self._allocate_result(returns, number, set(origins), alignment, found, maker)
+        for number in choice.copied_out:
+            self._allocate_result(returns, number, choice, found, maker)
         by_space: defaultdict[Term | None, dict[tuple[int, int], Slot]] = defaultdict(dict)
         for n, pool in enumerate(found):
             unplaced = {(n, k): slot for k, slot in enumerate(pool.slots) if (n, k) not in self.places}
@@ -106,22 +105,17 @@ class _Planner:
         return choice
 
     def _allocate_result(
-        self,
-        returns: Sequence[Operation],
-        number: int,
-        origins: set[Value],
-        alignment: int,
-        found: Sequence[Pool],
-        maker: Maker,
+        self, returns: Sequence[Operation], number: int, choice: Choice, found: Sequence[Pool], maker: Maker
     ) -> None:
-        """Until the function returns, the result's buffer serves as a slot for what may become that result."""
+        """Until the function returns, the result's buffer serves as a slot for what may become that result alone."""
         type = returns[0].operands[number].type
         assert isinstance(type, MemRefType)
-        alike = [n for n, pool in enumerate(found) if any(b in origins and b.type == type for b in pool.holders)]
-        host = max(alike, key=lambda n: len(found[n].slots), default=None) if type.layout is None else None
-        if host is not None and (host, 0) in self.places:
-            host = None
-        alignment = alignment if host is None else max(alignment, found[host].slots[0].alignment)
+        own = {buffer for buffer in choice.copied_out[number] if buffer.type == type and type.layout is None}
+        others = {buffer for n, buffers in choice.copied_out.items() if n != number for buffer in buffers}
+        fit = [n for n, (members, _) in enumerate(found) if own.intersection(members) and others.isdisjoint(members)]
+        host = max(fit, key=lambda n: len(found[n].slots), default=None)
+        guests = [*choice.copied_out[number], *(() if host is None else found[host].holders)]
+        alignment = max(choice.placed[buffer].alignment for buffer in guests)
         result = maker.allocate(dense(type), alignment)
         result.name = "%result"
         if host is not None:

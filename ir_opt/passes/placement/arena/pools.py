@@ -18,6 +18,7 @@ from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.intervals import Span, union
 from ir_opt.ir.values import Value
 from ir_opt.passes.placement.arena.choice import Need, displaced, maker_of
+from ir_opt.passes.placement.rules import gives_affine_operands
 
 
 class Pool(NamedTuple):
@@ -49,13 +50,14 @@ def pools(analyses: FunctionAnalyses, needs: Mapping[Value, Need]) -> list[Pool]
 
     found: list[Pool] = []
     alone = dict.fromkeys(needs)
-    carried = [b for b in needs if b in graph.targets and intervals.repeats(maker_of(b))]
+    carried = intervals.carried(list(needs))
     unfit = graph.ancestors(displaced(analyses, needs)) if carried else ()
     for buffer in carried:
         if buffer in alone and (held := holders([buffer])[buffer]):
             fellows: list[Node] = [] if buffer in unfit else list(graph.ancestors(held))
             members = [b for b in fellows if isinstance(b, Value) and b in alone and b.type == buffer.type]
-            members = sorted({buffer, *(b for b in members if b not in unfit)}, key=graph.order.defined_at)
+            members = [b for b in members if b not in unfit and not gives_affine_operands(b, graph)]
+            members = sorted({buffer, *members}, key=graph.order.defined_at)
             found.append(pool(holders(members)))
             for member in members:
                 del alone[member]
