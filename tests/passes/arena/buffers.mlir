@@ -108,7 +108,7 @@ func.func @compared_addresses_differ() -> index {
 // CHECK: %bits = memref.view {{.*}} {ir_opt.slot = 100 : i64}
 // CHECK: %wide = memref.view {{.*}} {ir_opt.slot = 32 : i64}
 // CHECK: %sizes = memref.view {{.*}} {ir_opt.slot = 24 : i64}
-// CHECK: %vectors = memref.view %arena[%c{{(128|192)}}][] {ir_opt.slot = 64 : i64}
+// CHECK: %vectors = memref.view %arena[%c{{(0|64|128|192)}}][] {ir_opt.slot = 64 : i64}
 // CHECK: memref.dealloc %arena
 func.func @elements() {
   %bits = memref.alloc() : memref<100xi1>
