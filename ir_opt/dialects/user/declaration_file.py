@@ -113,7 +113,8 @@ def _entries(source: Source, document: dict[str, Any]) -> Iterator[Entry]:
     # The version comes first, since it explains any other fault in a newer file.
     version = document.pop("version", VERSION)
     if type(version) is not int or version < 1:
-        raise MLIRError(f"'version' must be {VERSION}", _find(source, "version"))
+        advice = ", without quotes" if isinstance(version, str) else ""
+        raise MLIRError(f"'version' must be the integer {VERSION}{advice}", _find(source, "version"))
     if version > VERSION:
         message = f"this file is of version {version}, and needs a newer ir-opt: this one reads version {VERSION}"
         raise MLIRError(message, _find(source, "version"))
