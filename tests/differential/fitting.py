@@ -62,9 +62,7 @@ class Fitted:
         budget = random.randint(*sorted(peaks)) if all(peaks) else random.randint(1, self._before.peak_buffer_bytes + 1)
         run = _Run(self._module, f"{name}{{budget={budget} {extra_work}}}", self._known)
         peak = self._judge(run, minimized)
-        # What a loop carries is only estimated, so the first plan may fall short and stand in the way of the second.
-        is_within_reach = all(peaks) and budget >= peaks[0] and "iter_args" not in str(minimized)
-        if is_within_reach and any("@entry" in error.message for error in run.errors):
+        if all(peaks) and budget >= peaks[0] and any("@entry" in error.message for error in run.errors):
             raise self._mismatch(run, "budget refused", f"with no budget it reaches {peaks[0]}")
         if peak > budget and not (run.errors or run.doubts_entry or may_assume_a_free(run.module)):
             raise self._mismatch(run, "budget not met", f"the peak is {peak}")

@@ -74,8 +74,6 @@ class _Block:
         program, target = version.planner.program, version.target
         steps = version.planner.plan(target)
         if max(self.program.peak, *self._levels.estimated_levels(self._reading.block)) > target and program.sizes:
-            has_halos = any(step.price.work_at_each_cut for step in steps if not isinstance(step, Task))
-            self._fitter.repeats_work |= has_halos or program.work > self.program.work
             explain(version.remade, steps, program, self._fitter.context)
             self._fitter.plans.append(lambda: BlockWriter(self._reading, self._levels).write(program, steps, target))
         for step, level in zip(steps, program.levels_around(steps), strict=True):
@@ -89,7 +87,6 @@ class Fitter:
     def __init__(self, context: PassContext, extra_percent: int) -> None:
         self.context, self.extra_percent, self.search = context, extra_percent, Search()
         self.plans: list[Callable[[], None]] = []
-        self.repeats_work = False
         self._blocks: dict[Operation, list[tuple[int, _Block]]] = {}
         """Of an op's regions, each with the level at its start. An op comes after all that it runs."""
         self._entered: set[Operation] = set()

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ir_opt.analysis.functions import describe, functions
-from ir_opt.analysis.lifetime.history import is_empty_allocation
 from ir_opt.analysis.peak.excess import error_at_peak, peaks_of
 from ir_opt.analysis.peak.levels import Levels
 from ir_opt.analysis.peak.profile import SpaceProfile
+from ir_opt.ir.cloning import clone_operation
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.symbols import is_private
@@ -17,6 +17,11 @@ from ir_opt.passes.base import BufferPass, CompositePass, Pass, PassContext
 from ir_opt.passes.fit.blocks import SLACK, Fitter
 from ir_opt.passes.minimize_peak_memory import MinimizePeakMemory
 from ir_opt.units import Bytes, size_text
+
+_MOST_TRIALS = 4
+
+_Targets = Mapping[Operation, int | None]
+"""For functions. None is as low as it can go, or for a private function as low as its callers need."""
 
 
 @dataclass(frozen=True)
@@ -46,43 +51,22 @@ class SliceAndRecompute(_Options):
 
     def run_on_module(self, root: Operation, context: PassContext) -> None:
         if self.budget is None:
-            self._fit(dict.fromkeys(functions(root)), self.max_extra_work, context)
+            self._fit(dict.fromkeys(functions(root)), context)
             return
         peaks = peaks_of(root, context.arguments_of)
-        # The plan rests on estimates of what loops, calls and dynamic sizes hold. If those were low, go all the way.
-        extra_work = self.max_extra_work
-        for budget in self.budget, None:
-            unknown = {function: None for function, peak in peaks.items() if peak.is_lower_bound and budget is not None}
-            too_high = {function: peak for function, peak in peaks.items() if peak.peak > self.budget}
-            targets = {each: budget and self._as_planned(budget, each, too_high[each], context) for each in too_high}
-            if targets := targets | unknown:
-                extra_work = 0 if self._fit(targets, extra_work, context) else extra_work
-                peaks = peaks_of(root, context.arguments_of)
-        for function, peak in peaks.items():
-            name, budget_text, reached = describe(function), size_text(self.budget), peak.bound_text(peak.peak)
-            if peak.peak > self.budget:
-                message = f"{name} does not fit in {budget_text}: the lowest peak reached is {reached}"
-                context.report(error_at_peak(message, peak, context.analyses.of(function, self.conservative)))
-            elif peak.is_lower_bound:
-                message = (
-                    f"{name} may not fit in {budget_text}, since its peak of {reached} depends on what is not "
-                    "known here; --arg-shapes can give the sizes of its arguments"
-                )
-                context.report(Diagnostic("warning", message, function.position))
+        targets = {
+            function: None if peak.is_lower_bound else self.budget
+            for function, peak in peaks.items()
+            if peak.is_lower_bound or peak.peak > self.budget
+        }
+        if targets:
+            is_exact = all(map(_is_counted_exactly, targets))
+            self._fit(targets if is_exact else self._corrected(root, targets, self.budget, context), context)
+            for function, peak in peaks_of(root, context.arguments_of).items():
+                self._judge(function, peak, self.budget, context)
 
-    def _as_planned(self, budget: int, function: Operation, peak: SpaceProfile, context: PassContext) -> int:
-        """A plan counts dynamic sizes as estimated. Where the true ones are larger, it must aim as much lower."""
-        ops, levels = context.analyses.of(function, self.conservative).order.ops, Levels(function)
-        sizes = {ops[buffer.origin.position]: buffer.size for buffer in peak.buffers if buffer.size}
-        dynamic = (op for op in sizes if is_empty_allocation(op) and op.operands)
-        return min([budget, *(budget * levels.estimated_bytes(op.result) // sizes[op] for op in dynamic)])
-
-    def _fit(self, targets: Mapping[Operation, int | None], extra_work: int, context: PassContext) -> bool:
-        """None is as low as it can go, or for a private function as low as its callers need.
-
-        Returns whether any work is now repeated.
-        """
-        fitter = Fitter(context, extra_work)
+    def _fit(self, targets: _Targets, context: PassContext) -> None:
+        fitter = Fitter(context, self.max_extra_work)
         analyses = {function: context.analyses.of(function, self.conservative) for function in targets}
         lowest = {each: fitter.lowest(each, analyses[each]) for each, target in targets.items() if target is None}
         for function, target in targets.items():
@@ -91,4 +75,36 @@ class SliceAndRecompute(_Options):
             elif not (fitter.is_called(function) and is_private(function)):
                 fitter.limit(function, analyses[function], int(lowest[function] * (1 + SLACK)))
         fitter.carry_out()
-        return fitter.repeats_work
+
+    def _corrected(self, root: Operation, targets: _Targets, budget: int, context: PassContext) -> _Targets:
+        """A plan only estimates what loops, calls and dynamic sizes hold. So it is tried on copies, ever lower."""
+        for trial in range(1, _MOST_TRIALS + 1):
+            copy = clone_operation(root)
+            twins = dict(zip(functions(root), functions(copy), strict=True))
+            self._fit({twins[function]: target for function, target in targets.items()}, PassContext())
+            found = peaks_of(copy, context.arguments_of)
+            over = {each: peak.peak for each, twin in twins.items() if (peak := found.get(twin)) and peak.peak > budget}
+            copy.erase()
+            lower = {each: int(aim * (budget / over[each]) ** trial) for each in over if (aim := targets.get(each))}
+            if not lower:
+                break
+            targets = {**targets, **lower}
+        return {**targets, **dict.fromkeys(over)}
+
+    def _judge(self, function: Operation, peak: SpaceProfile, budget: int, context: PassContext) -> None:
+        name, reached = describe(function), peak.bound_text(peak.peak)
+        if peak.peak > budget:
+            message = f"{name} does not fit in {size_text(budget)}: the lowest peak reached is {reached}"
+            context.report(error_at_peak(message, peak, context.analyses.of(function, self.conservative)))
+        elif peak.is_lower_bound:
+            message = (
+                f"{name} may not fit in {size_text(budget)}, since its peak of {reached} depends on what is not "
+                "known here; --arg-shapes can give the sizes of its arguments"
+            )
+            context.report(Diagnostic("warning", message, function.position))
+
+
+def _is_counted_exactly(function: Operation) -> bool:
+    blocks, levels = [block for region in function.regions for block in region.blocks], Levels(function)
+    changes = map(levels.change_at, blocks[0])
+    return len(blocks) == 1 and all(change.is_exact and isinstance(change.allocated, int) for change in changes)
