@@ -84,6 +84,8 @@ class Term:
                 part = pending.pop()
                 if isinstance(part, str):
                     pieces.append(part)
+                elif part._text is not None:
+                    pieces.append(part._text)
                 else:
                     pending += reversed(part.parts)
             self._text = "".join(pieces)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -63,9 +64,12 @@ class _Verifier:
     def run(self) -> None:
         self.operation(self.root)
         tables = _shared_tables(None) if self.root.block else SymbolTables()
+        is_in_table: dict[Block | None, bool] = {}
         for op, use in self.symbol_users:
-            if any(scope.has_trait(Trait.SYMBOL_TABLE) for scope in op.ancestors()):
-                use.verify(op, lambda path, op=op: tables.resolve(op, path))  # type: ignore[misc]
+            if op.block not in is_in_table:
+                is_in_table[op.block] = any(scope.has_trait(Trait.SYMBOL_TABLE) for scope in op.ancestors())
+            if is_in_table[op.block]:
+                use.verify(op, partial(tables.resolve, op))
 
     def operation(self, op: Operation) -> None:
         prototype = op.prototype
@@ -158,9 +162,9 @@ class _Verifier:
                 self.check_dominance(op)
             if op.prototype not in plain or op.regions or op.successors:
                 self.operation(op)
-            if op.results:
-                in_scope.update(op.results)
-                defined += op.results
+            if results := op.results:
+                in_scope.update(results)
+                defined += results
             op = op.next
         _check_terminated(block)
         return defined

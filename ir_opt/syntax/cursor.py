@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 from lark.parsers.lalr_analysis import Shift
 from lark.parsers.lalr_parser_state import ParserState
 
-from ir_opt.ir.attributes import Attribute, DictionaryAttr
+from ir_opt.ir.attributes import Attribute, DictionaryAttr, SymbolRefAttr
 from ir_opt.ir.diagnostics import MLIRError, note
 from ir_opt.ir.limits import MAX_DEPTH, TOO_LONG, expansion_limit
 from ir_opt.ir.locations import Aliases, Location, LocationAttr, LocationReference
@@ -24,7 +24,7 @@ from ir_opt.syntax import lexical, recipes
 from ir_opt.syntax.actions import Actions, FaultAtNextToken, integer
 from ir_opt.syntax.lexical import HOLE, NAME, TRIVIA, match_end, pattern
 from ir_opt.syntax.locations import usual_location
-from ir_opt.syntax.resources import with_keys
+from ir_opt.syntax.resources import mention_at, with_keys
 from ir_opt.syntax.tables import Parser, Token
 
 T = TypeVar("T")
@@ -42,6 +42,7 @@ _USUAL_TYPE = pattern(r"[\w!.]++(?:<(?:[^<>\n]{1,400}+|<[^<>\n]{0,400}+>){1,9}+>
 _USUAL_NUMBER = pattern(r"-?\d[\w.+-]{0,40}+ : \w++(?![<$.-])")
 _USUAL_DICTIONARY = pattern(r"\{[^{}\n]{0,400}+\}")
 _PLAIN_TERMINALS = frozenset(("INTEGER", "NAME", "SCALAR_TYPE", "DIMENSIONS"))
+_FLAT_SYMBOL = pattern(r"@([A-Za-z_][\w$.]*+)(?=\(| : )")
 _EXPECTATIONS = {
     "UNIT": "attribute value",
     "MEMREF": "non-function type",
@@ -267,8 +268,19 @@ class Cursor:
         return self.enclosed("()", self.type) if self.at("(") else [self.type()]
 
     def attribute(self) -> Attribute:
+        if symbol := _FLAT_SYMBOL.match(self.text, self.offset):
+            self.seek(symbol.end())
+            return SymbolRefAttr(symbol[1])
         attribute: Attribute = self._parse_once("attribute", _USUAL_NUMBER)
         return attribute
+
+    def elements(self) -> Term:
+        """`dense<...>` and its kin, without a type."""
+        if mention := mention_at(self.text, self.offset, self.resources):
+            self.seek(mention[1])
+            return mention[0]
+        literal: Term = self.parse("elements")
+        return literal
 
     def dictionary(self) -> dict[str, Attribute]:
         dictionary: DictionaryAttr = self._parse_once("dictionary", _USUAL_DICTIONARY)

@@ -38,8 +38,9 @@ def decode(data: bytes | mmap | str, name: str) -> str:
         wide = next((encoding for mark, encoding in _WIDE_ENCODINGS.items() if start.startswith(mark)), None)
         data = str(data, wide, "replace") if wide else _from_utf8(data)
     text = data.removeprefix("\ufeff")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n")
+    if "\r" not in text and "\0" not in text:
+        return text
+    text = text.replace("\r\n", "\n")
     if "\r" in text or "\0" in text:  # White space to MLIR, except in a string.
         text = re.sub(_STRING_COMMENT_OR_RARE_SPACE, lambda match: _RARE_SPACE.get(match[0], match[0]), text)
     return text

@@ -50,7 +50,7 @@ ALIAS_DEFINITION = pattern(rf"([#!][\w$.-]++){_TRIVIA}=(?!=)")
 _BODY_MARK = pattern(r'->|[<>()\[\]{}"#!]')
 _ELEMENTS_MARK = pattern(r'[>"]|//[^\n]*')
 _ESCAPED_STRING = pattern(r'"(?:[^"\\\n]++|\\["\\nt]|\\[0-9A-Fa-f]{2})*+')
-_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
+_ESCAPE = rb"\\([0-9A-Fa-f]{2}|.)"
 _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 
 
@@ -94,7 +94,7 @@ def string_value(literal: str) -> str:
         raw = literal[1:-1].encode(errors="surrogateescape")
     except UnicodeEncodeError:
         raise MLIRError("the string is not valid Unicode") from None
-    return _ESCAPE.sub(unescaped, raw).decode(errors="surrogateescape")
+    return re.sub(_ESCAPE, unescaped, raw).decode(errors="surrogateescape")
 
 
 def scan_body(source: Source, start: int) -> tuple[list[int], int]:

@@ -19,7 +19,7 @@ _named: dict[Operation, None] = revision.memo({})
 
 def assign_names(op: Operation) -> None:
     root = next(a for a in op.ancestors() if a.block is None or a.has_trait(Trait.ISOLATED))
-    if root is not op and root in _named and all(value.name for value in (*op.operands, *op.results)):
+    if root is not op and root in _named and all(value.name for value in (*op.operands, *_values_in(op))):
         return
     if root is not op:
         _named[root] = None

@@ -94,6 +94,9 @@ def _callback(action: Callable[..., Any] | None, children: Sequence[int], splice
     if len(children) == 1 and children[0] >= 0 and not spliced:
         only = children[0]
         return itemgetter(only) if action is unchanged else lambda symbols: action(symbols[only])
+    if len(children) > 1 and min(children) >= 0 and not spliced:
+        pick = itemgetter(*children)
+        return lambda symbols: action(*pick(symbols))
     return lambda symbols: action(*collect(symbols))
 
 

@@ -101,7 +101,7 @@ def _read_global(r: OpReader) -> None:
             r.attributes["initial_value"] = cursor.attribute()
         else:
             contents = TensorType(type.shape, type.element_type)
-            r.attributes["initial_value"] = elements_attribute(cursor.parse("elements"), contents)
+            r.attributes["initial_value"] = elements_attribute(cursor.elements(), contents)
     r.dictionary()
 
 
