@@ -351,15 +351,20 @@ class Assembler:
             del self.values[name]
         if scope.hidden:
             self.values.update(scope.hidden)
+        if scope.forward:
+            self._hand_out_stand_ins(scope)
+        scope.op.regions.append(scope.region)
+        self.scope = scope.outer or scope
+        return scope.op
+
+    def _hand_out_stand_ins(self, scope: _Scope) -> None:
+        """What a region has used and not defined may yet be defined in the region around it."""
         for name, (stand_in, offset) in sorted(scope.forward.items(), key=lambda entry: entry[1][1]):
             if scope.outer is None or scope.opening.is_isolated:
                 raise self._error("use of undeclared SSA value name", name, offset)
             earlier, _ = scope.outer.forward.setdefault(name, (stand_in, offset))
             if earlier is not stand_in:
                 self._resolve(stand_in, earlier, name, offset)
-        scope.op.regions.append(scope.region)
-        self.scope = scope.outer or scope
-        return scope.op
 
     def _echo_arguments(self, scope: _Scope) -> None:
         """One header may name the arguments of several regions, as that of `stablehlo.while` does."""
