@@ -91,9 +91,14 @@ class Intervals:
         return [node for node in covering if not isinstance(node, Value) or self._is_visible(node, op)]
 
     def outlasting_their_turn(self) -> list[Node]:
-        """Work on these is waited for where they cannot be named, so any number of their buffers may be in use."""
-        waits = self._graph.waits
-        return [node for node, wait in waits if not (isinstance(node, Value) and self._is_visible(node, wait))]
+        """These may be set anew before the work on them is waited for, so any number of their buffers may be in use."""
+        return [node for node, wait in self._graph.waits if not (isinstance(node, Value) and self._lasts(node, wait))]
+
+    def _lasts(self, value: Value, wait: Operation) -> bool:
+        """The work starts within the wait's trace. A loop of blocks in there may dominate the wait, yet repeat."""
+        order, trace = self._order, self._order.trace(wait.block)
+        is_set_once = order.defined_at(value) < order.starts[trace[0]] or value.block in trace
+        return is_set_once and self._is_visible(value, wait)
 
     def _is_visible(self, value: Value, op: Operation) -> bool:
         numbers = self._tree.numbers

@@ -95,3 +95,25 @@ func.func @carried_at_another_address(%n: index, %in: memref<4xf32>) {
   }
   return
 }
+
+// -----
+
+!b = memref<16xf32>
+func.func @waited_for_after_a_loop_of_blocks(%n: index, %in: !b) {
+  %group = async.create_group %n : !async.group
+  cf.br ^turn
+^turn:
+  // expected-remark @+1 {{work on it may outlast its scope}}
+  %a = memref.alloc() : !b
+  %token = async.execute {
+    memref.copy %in, %a : !b to !b
+    memref.dealloc %a : !b
+    async.yield
+  }
+  %rank = async.add_to_group %token, %group : !async.token
+  %again = arith.cmpi ult, %rank, %n : index
+  cf.cond_br %again, ^turn, ^done
+^done:
+  async.await_all %group
+  return
+}
