@@ -1,7 +1,7 @@
 // Buffers that a loop carries to its next turn.
 // RUN: ir-opt %s --split-input-file --plan-arena --check-buffer-lifetimes=leaks=error -o %t
 // RUN: FileCheck %s < %t
-// RUN: grep dealloc %t | not grep -v %%arena
+// RUN: grep dealloc %t | not grep -v -e %%arena -e %%result
 
 !b = memref<16xf32>
 // CHECK-LABEL: @two_slots_and_no_flag
@@ -116,4 +116,27 @@ func.func @no_result_holds_another(%n: index, %c: i1) -> (!b, !b) {
     scf.yield %new, %kept, %next : !b, !b, !b
   }
   return %r#0, %r#1 : !b, !b
+}
+
+// -----
+
+!b = memref<16xf32>
+// CHECK-LABEL: @a_way_out_with_no_result
+// CHECK: memref.dealloc %result
+// CHECK-NEXT: memref.dealloc %arena
+// CHECK-NEXT: ub.unreachable
+// CHECK: return %result
+func.func @a_way_out_with_no_result(%n: index, %fails: i1) -> !b {
+  cf.cond_br %fails, ^fail, ^work
+^fail:
+  ub.unreachable
+^work:
+  %first = memref.alloc() : !b
+  %r = affine.for %i = 0 to %n iter_args(%old = %first) -> !b {
+    %new = memref.alloc() : !b
+    memref.copy %old, %new : !b to !b
+    memref.dealloc %old : !b
+    affine.yield %new : !b
+  }
+  return %r : !b
 }

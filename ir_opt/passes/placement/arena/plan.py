@@ -16,6 +16,7 @@ from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.functions import describe
 from ir_opt.analysis.lifetime.ownership import Ownerships
 from ir_opt.ir.builder import InsertionPoint
+from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError, note
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.term import Term
@@ -74,13 +75,13 @@ class _Planner:
             return
         self.sources.check(self.function, dict.fromkeys(map(_space, choice.placed)))
         remove_frees(choice.frees, self.analyses)
-        found, returns = pools(self.analyses, choice.placed), self.analyses.edges.returns
+        found, ways_out = pools(self.analyses, choice.placed), self.analyses.edges.returns
         entry = self.function.regions[0].blocks[0]
         start = start_of(entry)
         point = InsertionPoint.after(start) if isinstance(start, Operation) else InsertionPoint.at_block_begin(start)
         maker = Maker(point, self.function)
         for number in choice.copied_out:
-            self._allocate_result(returns, number, choice, found, maker)
+            self._allocate_result(ways_out, number, choice, found, maker)
         by_space: defaultdict[Term | None, dict[tuple[int, int], Slot]] = defaultdict(dict)
         for n, pool in enumerate(found):
             unplaced = {(n, k): slot for k, slot in enumerate(pool.slots) if (n, k) not in self.places}
@@ -105,10 +106,10 @@ class _Planner:
         return choice
 
     def _allocate_result(
-        self, returns: Sequence[Operation], number: int, choice: Choice, found: Sequence[Pool], maker: Maker
+        self, ways_out: Sequence[Operation], number: int, choice: Choice, found: Sequence[Pool], maker: Maker
     ) -> None:
         """Until the function returns, the result's buffer serves as a slot for what may become that result alone."""
-        type = returns[0].operands[number].type
+        type = next(op for op in ways_out if op.has_trait(Trait.RETURN)).operands[number].type
         assert isinstance(type, MemRefType)
         own = {buffer for buffer in choice.copied_out[number] if buffer.type == type and type.layout is None}
         others = {buffer for n, buffers in choice.copied_out.items() if n != number for buffer in buffers}
@@ -120,7 +121,10 @@ class _Planner:
         result.name = "%result"
         if host is not None:
             self.places[host, 0] = result
-        for op in returns:
+        for op in ways_out:
+            if not op.has_trait(Trait.RETURN):
+                Maker.before(op).free(result)
+                continue
             copy_out(op, number, result, may_be_there=host is not None)
             self.context.remark(op, f"result {number} is allocated once, and filled from the arena if it ends there")
 
