@@ -117,3 +117,19 @@ func.func @waited_for_after_a_loop_of_blocks(%n: index, %in: !b) {
   async.await_all %group
   return
 }
+
+// -----
+
+!b = memref<16xf32>
+// The caller may cast the base back to all 16 elements.
+func.func @returns_a_part(%n: index) -> memref<f32> {
+  %first = memref.alloc() : !b
+  %r = affine.for %i = 0 to %n iter_args(%old = %first) -> !b {
+    // expected-remark @+1 {{it is returned}}
+    %new = memref.alloc() : !b
+    memref.dealloc %old : !b
+    affine.yield %new : !b
+  }
+  %parts:4 = memref.extract_strided_metadata %r : !b -> memref<f32>, index, index, index
+  return %parts#0 : memref<f32>
+}

@@ -167,12 +167,17 @@ class Choice:
         buffers = [node for node in self._results.origins[number] if isinstance(node, Value) and node in self.placed]
         if not any(self._analyses.intervals.repeats(maker_of(each)) for each in buffers):
             return False
-        if any(self._result_counts[buffer] > 1 for buffer in buffers):
+        if any(self._result_counts[buffer] > 1 or not self._shows_all_of(buffer, type) for buffer in buffers):
             return False
         if not any(graph.node(value) in self._borrowed for value in values):
             return True
         is_lent = any(fault.kind in _RETURNS_OTHERS for fault in self._ownership.faults)
         return self._ownership.is_complete and not is_lent
+
+    def _shows_all_of(self, buffer: Value, result: MemRefType) -> bool:
+        """In the same order. Through a part, a caller can reach the rest, which a copy would not have."""
+        size = buffer_bytes(result, maker_of(buffer))
+        return buffer.type == result or (result.layout is None and size == self.placed[buffer].size)
 
     @cached_property
     def _result_counts(self) -> Counter[Node]:
