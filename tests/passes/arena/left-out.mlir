@@ -133,3 +133,19 @@ func.func @returns_a_part(%n: index) -> memref<f32> {
   %parts:4 = memref.extract_strided_metadata %r : !b -> memref<f32>, index, index, index
   return %parts#0 : memref<f32>
 }
+
+// -----
+
+!b = memref<16xf32>
+func.func @starts_from_poison(%n: index, %out: !b) {
+  %nothing = ub.poison : !b
+  %r = affine.for %i = 0 to %n iter_args(%old = %nothing) -> !b {
+    // expected-remark @+1 {{an earlier turn's buffer may still be in use, and cannot be told from it}}
+    %new = memref.alloc() : !b
+    affine.if affine_set<(d0) : (d0 - 1 >= 0)>(%i) {
+      memref.copy %old, %new : !b to !b
+    }
+    affine.yield %new : !b
+  }
+  return
+}

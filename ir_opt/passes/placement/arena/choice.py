@@ -19,7 +19,7 @@ from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.lifetime.handovers import Handovers, keeps_address
 from ir_opt.analysis.lifetime.ownership import FaultKind, Ownership, Ownerships
-from ir_opt.analysis.lifetime.results import Results, is_new
+from ir_opt.analysis.lifetime.results import Results, is_global, is_new
 from ir_opt.ir.attributes import IntegerAttr
 from ir_opt.ir.data_layout import DataLayout, buffer_bytes
 from ir_opt.ir.definitions import Trait
@@ -28,6 +28,7 @@ from ir_opt.ir.interfaces.scalars import Selects, TakesAddress
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
+from ir_opt.ir.verifier import SymbolUse
 from ir_opt.passes.frees.families import Obstacle
 from ir_opt.passes.placement.rules import gives_affine_operands, repetition
 from ir_opt.rewrite.maker import HEAP, can_copy
@@ -212,7 +213,13 @@ def displaced(analyses: FunctionAnalyses, buffers: Collection[Value]) -> Collect
             return all(map(keeps_address, op.operands))
         return node in buffers or handovers.keeps_address(node)
 
-    return graph.descendants(node for node in graph.descendants(buffers) if not has_address(node))
+    moved = [node for node in graph.descendants(buffers) if not has_address(node)]
+    return graph.descendants([*moved, *filter(_may_be_poison, graph.targets)])
+
+
+def _may_be_poison(node: Node) -> bool:
+    """It comes from nothing, and names no global. A slot that is chosen by its address would be poison too."""
+    return isinstance(node, Value) and is_global(node) and not maker_of(node).implements(SymbolUse)
 
 
 def concurrent_op_around(op: Operation, function: Operation) -> Operation | None:
