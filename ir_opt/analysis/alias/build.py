@@ -19,7 +19,7 @@ from ir_opt.analysis.lifetime.frees import compared_by
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import OpEffects, calls_declared_function, effects_of, is_inert, timing_of
 from ir_opt.ir.interfaces import Call, CurrentDevice, JoinsGroup, MayShareSource, RegionFlow, Wait, select
-from ir_opt.ir.interfaces.scalars import Compares, Subscripts, TakesAddress
+from ir_opt.ir.interfaces.scalars import Compares, Separates, Subscripts, TakesAddress
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.types import MemRefType, ScalarType, TensorType, Type
@@ -181,6 +181,8 @@ class _Builder:
         if freed := effects.freed:
             graph.freed += [(graph.node(value), op) for value in freed]
             graph.compared += map(graph.node, compared_by(op))
+        if op.implements(Separates):
+            graph.separated += [(graph.node(value), op) for value in op.operands]
         if effects.is_barrier:
             graph.barriers.append(self.position)
         if (device := op.interface(CurrentDevice)) and device.is_switched:
@@ -256,6 +258,7 @@ class _Builder:
         graph.possible_device_switches += [self.position] * summary.may_switch_device
         graph.compared += map(graph.node, passed(summary.compares))
         graph.held_by_unknown.update(map(graph.node, passed(summary.compares)))
+        graph.separated += [(graph.node(value), op) for value in passed(summary.separates)]
         if passed(summary.shares):
             graph.passing_on.add(op)
         if summary.holds_by_unknown:

@@ -91,6 +91,7 @@ class CallSummaries:
         return Summary(
             keeps=behind([*graph.escapes, *tied]),
             compares=behind(graph.compared),
+            separates=behind(node for node, _ in graph.separated),
             frees=behind(node for node, _ in graph.freed),
             writes=behind(graph.node(value) for op in users for value in self.written_by(op)),
             shares=behind(graph.node(value) for op in graph.passing_on for value in self._shared_by(op)),

@@ -65,6 +65,8 @@ class AliasGraph:
         self.address_ops: list[Operation] = []
         self.compared: list[Node] = []
         """The buffers whose addresses are compared, which is no escape."""
+        self.separated: list[tuple[Node, Operation]] = []
+        """With the op, or the call, that may promise that it is an allocation of its own."""
         self.returns: list[Operation] = []
         # Positions of ops, in order.
         self.allocating: list[int] = []

@@ -24,6 +24,8 @@ class Summary(NamedTuple):
     writes: frozenset[int] = frozenset()
     compares: frozenset[int] = frozenset()
     """It may compare the addresses of these."""
+    separates: frozenset[int] = frozenset()
+    """It may promise that these are allocations of their own."""
     shares: frozenset[int] = frozenset()
     """A buffer that it makes from these may share their memory."""
     results: tuple[Returned, ...] = ()

@@ -24,7 +24,7 @@ from ir_opt.ir.attributes import (
 )
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Allocation, Effects
-from ir_opt.ir.interfaces.scalars import Element, SameAllocation, Subscripts, TakesAddress
+from ir_opt.ir.interfaces.scalars import Element, SameAllocation, Separates, Subscripts, TakesAddress
 from ir_opt.ir.interfaces.structure import Measures, Structured
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.term import Part
@@ -228,7 +228,7 @@ op("alloca_scope", "-> results*", ("{-> (type($results))} region attrs", "arrow(
 op("alloca_scope.return", "values*", "attrs typed($values)", PURE, traits=Trait.TERMINATOR,
    parents="memref.alloca_scope")
 
-meaning("distinct_objects", Effects(aliases="all"))
+meaning("distinct_objects", Effects(aliases="all"), Separates())
 meaning("atomic_rmw generic_atomic_rmw", BARRIER)
 meaning("atomic_yield", PURE, traits=Trait.TERMINATOR)
 meaning("prefetch", Effects(reads=[0]))

@@ -41,6 +41,10 @@ class TakesAddress:
     """An op whose result is the address of its operand's memory, the same for each view that `keeps_address`."""
 
 
+class Separates:
+    """An op that promises that its operands lie in different allocations. Different bytes of one are not enough."""
+
+
 class SameAllocation(NamedTuple):
     """A view through which its buffer can be freed."""
 

@@ -149,3 +149,21 @@ func.func @starts_from_poison(%n: index, %out: !b) {
   }
   return
 }
+
+// -----
+
+!b = memref<16xf32>
+func.func private @kernel(%x: !b, %y: !b) {
+  %from, %to = memref.distinct_objects %x, %y : !b, !b
+  memref.copy %from, %to : !b to !b
+  return
+}
+func.func @distinct(%in: !b) {
+  // expected-remark @+1 {{the program promises that it is an allocation of its own}}
+  %a = memref.alloc() : !b
+  %x, %y = memref.distinct_objects %a, %in : !b, !b
+  // expected-remark @+1 {{the program promises that it is an allocation of its own}}
+  %b = memref.alloc() : !b
+  call @kernel(%in, %b) : (!b, !b) -> ()
+  return
+}

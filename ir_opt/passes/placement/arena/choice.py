@@ -147,6 +147,8 @@ class Choice:
                 yield node, Obstacle("an op that does more than that may free it", op)
             elif node in self._borrowed and (not self._ownership.is_complete or op in self._ownership.foreign_frees):
                 yield node, Obstacle("its free may also be for a buffer from elsewhere", op)
+        for node, op in graph.separated:
+            yield node, Obstacle("the program promises that it is an allocation of its own", op)
         for node in intervals.outlasting_their_turn():
             yield node, Obstacle("work on it may outlast its scope")
         carried = intervals.carried(list(self.placed))
