@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from ir_opt.analysis.functions import functions
 from ir_opt.ir.attributes import ArrayAttr, DictionaryAttr, IntegerAttr, TypeAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Call
@@ -42,7 +43,9 @@ def can_take_flags(function: Operation) -> bool:
 def named_besides_calls(root: Operation) -> set[str]:
     """The symbols that something may reach with a signature that we cannot change, as through a table."""
     texts: list[str] = []
-    for prototype in {op.prototype for op in root.walk() if not op.implements(Call)}:
+    bodies = set(functions(root))  # Passes follow only the calls in these.
+    others = (op for op in root.walk() if not op.implements(Call) or bodies.isdisjoint(op.ancestors()))
+    for prototype in {op.prototype for op in others}:
         texts += map(str, prototype.attributes.values())
         texts += [prototype.spelling.text] if isinstance(prototype.spelling, Opaque) else []
     return {quoted or bare for text in texts for quoted, bare in _SYMBOL.findall(text)}

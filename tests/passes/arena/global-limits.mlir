@@ -49,3 +49,19 @@ func.func @f() {
   %a = memref.alloc() : memref<4xf32>
   return
 }
+
+// -----
+
+// A call outside any function has no arena to lend.
+// CHECK: func.func private @called_by_the_module() {
+// expected-warning @+1 {{@called_by_the_module allocates its own arena}}
+func.func private @called_by_the_module() {
+  %a = memref.alloc() : memref<4xf32>
+  memref.dealloc %a : memref<4xf32>
+  return
+}
+func.func @caller() {
+  call @called_by_the_module() : () -> ()
+  return
+}
+func.call @called_by_the_module() : () -> ()
