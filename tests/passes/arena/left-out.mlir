@@ -167,3 +167,20 @@ func.func @distinct(%in: !b) {
   call @kernel(%in, %b) : (!b, !b) -> ()
   return
 }
+
+// -----
+
+!b = memref<16xf32>
+func.func @frees_its_result_on_failure(%n: index, %failed: i1) -> (!b, i1) {
+  %first = memref.alloc() : !b
+  %r = affine.for %i = 0 to %n iter_args(%old = %first) -> !b {
+    // expected-remark @+1 {{it is returned}}
+    %new = memref.alloc() : !b
+    memref.dealloc %old : !b
+    affine.yield %new : !b
+  }
+  scf.if %failed {
+    memref.dealloc %r : !b
+  }
+  return %r, %failed : !b, i1
+}

@@ -172,6 +172,8 @@ class Choice:
             return False
         if any(self._result_counts[buffer] > 1 or not self._shows_all_of(buffer, type) for buffer in buffers):
             return False
+        if any(fault.kind is FaultKind.RETURNS_FREED for fault in self._ownership.faults):
+            return False  # No caller would free the copy.
         if not any(graph.node(value) in self._borrowed for value in values):
             return True
         is_lent = any(fault.kind in _RETURNS_OTHERS for fault in self._ownership.faults)
