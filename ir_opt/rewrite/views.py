@@ -24,12 +24,14 @@ def can_be_sliced(buffer: Value) -> bool:
 
 def subview(maker: Maker, source: Value, offsets: Mixed, sizes: Mixed, steps: Mixed) -> Value:
     """It drops no dimension. One of a subview is taken from the buffer behind that, where no arithmetic is needed."""
+    seen: set[Operation] = set()  # Where ops come in any order, a view may be its own source.
     while (op := source.defining_op) and (slices := op.interface(Slices)) and (outer := slices.slice(op)):
         starts = [_sum(a, b) for a, b in zip(outer.offsets, offsets, strict=False)]
         if len(outer.kept) < len(outer.steps) or any(step != 1 for step in outer.steps) or None in starts:
             break
-        if not can_be_sliced(op.operands[0]):
+        if op in seen or not can_be_sliced(op.operands[0]):
             break
+        seen.add(op)
         source, offsets = op.operands[0], [start or 0 for start in starts]
     if not any(offsets) and all(step == 1 for step in steps) and tuple(sizes) == tuple(static_shape(source)):
         return source

@@ -17,10 +17,11 @@ from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.analysis.flow.order import ops_in
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.lifetime.history import Histories
+from ir_opt.analysis.predicates import is_loop
 from ir_opt.ir.attributes import ArrayAttr, DictionaryAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import effects_of, has_timing
-from ir_opt.ir.interfaces import Call, CurrentDevice, RegionFlow, Repetition
+from ir_opt.ir.interfaces import Call, CurrentDevice
 from ir_opt.ir.interfaces.scalars import Counts
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.revision import until_changed
@@ -187,8 +188,7 @@ def _only_computes_or_accesses(op: Operation) -> bool:
     if effects is None or op.implements(Call) or op.implements(Declaration):
         return False
     if op.regions:
-        flow = op.interface(RegionFlow)
-        return flow is None or flow.repetition is not Repetition.LOOP or op.implements(Counts)
+        return not is_loop(op) or op.implements(Counts)
     if effects.is_stateless or op.has_trait(Trait.TERMINATOR):
         return True
     return bool(effects.accessed or effects.allocated or effects.freed)

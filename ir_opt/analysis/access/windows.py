@@ -10,11 +10,13 @@ from __future__ import annotations
 from typing import NamedTuple, cast
 
 from ir_opt.analysis.access.polynomials import Size, symbol
+from ir_opt.analysis.predicates import view_behind, views_behind
 from ir_opt.ir.attributes import StridedLayoutAttr
-from ir_opt.ir.effects import OpEffects, effects_of
+from ir_opt.ir.effects import OpEffects
 from ir_opt.ir.interfaces.evaluation import constant_of
 from ir_opt.ir.interfaces.scalars import SameAllocation
 from ir_opt.ir.interfaces.structure import LinearIndex, Measures, Sized, Slices
+from ir_opt.ir.operation import Operation
 from ir_opt.ir.revision import memo, until_changed
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
@@ -48,23 +50,17 @@ def root_of(value: Value) -> Value:
     chain: dict[Value, None] = {}
     while value not in _roots and value not in chain:  # Where ops come in any order, a view may be its own source.
         chain[value] = None
-        value = view.viewed if (view := _view_behind(value)) and view.viewed else value
+        value = view.viewed if (view := view_behind(value)) and view.viewed else value
     root = _roots.get(value, value)
     for link in chain:
         _roots[link] = root
     return root
 
 
-def _view_behind(value: Value) -> OpEffects | None:
-    op = value.defining_op
-    effects = effects_of(op) if op and op.operands and op.results[0] is value else None
-    return effects if effects and effects.viewed else None
-
-
 @until_changed
 def window_of(value: Value) -> Window:
     views: list[OpEffects] = []
-    while (view := _view_behind(value)) and (source := view.viewed):
+    while (view := view_behind(value)) and (source := view.viewed):
         if len(views) == _MOST_VIEWS:
             return Window(root_of(value), None, False)
         views.append(view)
@@ -107,15 +103,20 @@ def _through(source: Window, view: Value, is_whole_view: bool) -> Window:
 
 def is_injective(view: Value) -> bool:
     """No two of its elements are the same."""
+    behind = views_behind(view)
     while not (window := window_of(view)).is_whole:
-        op = view.defining_op
-        box = slices.slice(op) if op and (slices := op.interface(Slices)) else None
-        effects = effects_of(op) if op else None
-        is_plain_slice = box is not None and all(isinstance(step, int) and step for step in box.steps)
-        if not effects or not effects.viewed or not (is_plain_slice or effects.is_whole_view):
+        effects = next(behind, None)
+        if not effects or not effects.viewed or not (effects.is_whole_view or _is_plain_slice(effects.op)):
             return False
         view = effects.viewed
     return isinstance(window.root.type, MemRefType) and window.root.type.layout is None
+
+
+def _is_plain_slice(op: Operation) -> bool:
+    """Its steps are static, and none is 0."""
+    slices = op.interface(Slices)
+    box = slices.slice(op) if slices else None
+    return box is not None and all(isinstance(step, int) and step for step in box.steps)
 
 
 def dense_strides(shape: tuple[Size, ...]) -> tuple[Size, ...]:

@@ -16,6 +16,7 @@ from ir_opt.analysis.alias.views import ViewRoots
 from ir_opt.analysis.flow.edges import Edge, ValueEdges, may_end_block
 from ir_opt.analysis.flow.order import ProgramOrder
 from ir_opt.analysis.lifetime.frees import compared_by
+from ir_opt.analysis.predicates import entry_arguments
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import OpEffects, calls_declared_function, effects_of, is_inert, timing_of
 from ir_opt.ir.interfaces import Call, CurrentDevice, JoinsGroup, MayShareSource, RegionFlow, Wait, select
@@ -64,7 +65,7 @@ class _Builder:
 
     def run(self) -> AliasGraph:
         function, addresses = self.order.function, self.addresses
-        self.link([OUTSIDE], _entry_arguments(function))
+        self.link([OUTSIDE], entry_arguments(function))
         if not function.has_trait(Trait.ISOLATED):
             self.enclose(function)
         inert: dict[Prototype, bool] = {}
@@ -241,7 +242,7 @@ class _Builder:
     def call(self, op: Operation, call: Call | None, function: Operation, summary: Summary) -> None:
         graph = self.graph
         arguments = select(call.arguments if call else "all", op)
-        is_matched = call and len(arguments) == len(_entry_arguments(function))
+        is_matched = call and len(arguments) == len(entry_arguments(function))
 
         def passed(numbers: frozenset[int]) -> list[Value]:
             return self.references([arguments[n] for n in numbers] if is_matched else arguments if numbers else ())
@@ -282,8 +283,8 @@ class _Builder:
 
     def regions(self, op: Operation) -> None:
         if op.has_trait(Trait.FUNCTION):
-            self.link([OUTSIDE], _entry_arguments(op))
-        elif op not in self.edges.exact_ops and (receivers := self.references((*_entry_arguments(op), *op.results))):
+            self.link([OUTSIDE], entry_arguments(op))
+        elif op not in self.edges.exact_ops and (receivers := self.references((*entry_arguments(op), *op.results))):
             self.mixing.add(op)
             self.connect([*self.references(op.operands), OUTSIDE], op)
             self.link([op], receivers)
@@ -305,7 +306,7 @@ class _Builder:
 
     def closure(self, op: Operation) -> None:
         """A region of an undeclared op may run later, so a result may lead to whatever it captures."""
-        self.mix(op, [*self.captures.get(op, ())], [*op.results, *_entry_arguments(op)])
+        self.mix(op, [*self.captures.get(op, ())], [*op.results, *entry_arguments(op)])
         if self.callees.conservative:
             self.escape(self.used_by(op), Escape.UNDECLARED, op)
 
@@ -321,13 +322,6 @@ class _Builder:
                 graph.held_by_unknown.add(node)
             else:
                 self.escape([node], Escape.NO_WAIT, op)
-
-
-def _entry_arguments(op: Operation) -> tuple[Value, ...]:
-    arguments: tuple[Value, ...] = ()
-    for region in op.regions:
-        arguments += region.blocks[0].arguments if region.blocks else ()
-    return arguments
 
 
 def _may_be_address(type: Type) -> bool:

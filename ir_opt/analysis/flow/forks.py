@@ -12,9 +12,9 @@ from functools import cache, reduce
 from typing import NamedTuple
 
 from ir_opt.analysis.flow.order import ProgramOrder
+from ir_opt.analysis.predicates import is_branch
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.dominance import DominatorTree
-from ir_opt.ir.interfaces import RegionFlow, Repetition
 from ir_opt.ir.operation import Operation
 
 # How many dominators to climb in search of the way into a loop that has several exits.
@@ -41,10 +41,9 @@ class Forks:
         Of the blocks of a region, only those count whose dominator ends after the position `after`.
         """
         if isinstance(scope, Operation):
-            flow = scope.interface(RegionFlow)
-            is_branch = flow and flow.repetition is Repetition.ONE_REGION and scope is not self.order.function
+            is_fork = is_branch(scope) and scope is not self.order.function and len(blocks) == len(scope.regions)
             end = max(map(self.order.starts.__getitem__, blocks))
-            return [Fork(scope, tuple(blocks), end)] if is_branch and len(blocks) == len(scope.regions) else []
+            return [Fork(scope, tuple(blocks), end)] if is_fork else []
         if len(blocks) > 1:
             ends = {block: self._dominators(scope).parent[block].last for block in blocks}
             blocks = [block for block, end in ends.items() if end and self.order.positions[end] > after]

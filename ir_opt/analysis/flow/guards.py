@@ -8,10 +8,10 @@ Not tried: what the condition means.
 from __future__ import annotations
 
 from ir_opt.analysis.flow.order import ProgramOrder
+from ir_opt.analysis.predicates import is_branch, is_pure_view
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import effects_of
-from ir_opt.ir.interfaces import RegionFlow, Repetition
 from ir_opt.ir.interfaces.evaluation import TwoWay
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import I1
@@ -27,8 +27,7 @@ class Guards:
 
     def is_guard(self, op: Operation) -> bool:
         """For an op with regions."""
-        flow = op.interface(RegionFlow)
-        if flow is None or flow.repetition is not Repetition.ONE_REGION or op.results or _may_be_terminator(op):
+        if not is_branch(op) or op.results or _may_be_terminator(op):
             return False
         blocks = [block for region in op.regions for block in region.blocks]
         is_plain = op is not self._order.function and len(blocks) <= len(op.regions)
@@ -81,8 +80,7 @@ def _optional_blocks(op: Operation) -> list[Block]:
 
 
 def prepares_operands(op: Operation) -> bool:
-    effects = effects_of(op)
-    return is_logic(op) or (effects is not None and effects.is_pure_view)
+    return is_logic(op) or is_pure_view(op)
 
 
 def is_logic(op: Operation) -> bool:

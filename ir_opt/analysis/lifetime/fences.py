@@ -1,7 +1,7 @@
 """What an allocation or a free may not cross, although no value orders the two. Every pass that moves one asks here.
 
 Model: three kinds of order are not data flow.
-- Another thread may use a buffer up to a *barrier*, unless the buffer is private to the thread that allocates it.
+- Another thread may use a buffer up to a *barrier*, unless our own thread allocates it in the default memory space.
 - Device memory belongs to the *device that is current*, which a switch or unknown code may change.
 - Two buffers that are alive together have *different addresses*. A program that looks at an address can tell.
 Invariant: a move that crosses no fence changes none of these.
@@ -16,6 +16,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ir_opt.analysis.alias.graph import AliasGraph, Node
+from ir_opt.analysis.predicates import is_in_default_space
 from ir_opt.ir.interfaces import Allocation, CurrentDevice
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
@@ -42,14 +43,14 @@ class Fences:
 
     def is_shared(self, buffer: Value) -> bool:
         """Whether other threads may use the buffer, so that this function's ops are not its whole history."""
-        return not _is_in_default_space(buffer) and any(self._barriers(buffer))
+        return not is_in_default_space(buffer) and any(self._barriers(buffer))
 
     def above_free(self, buffer: Value, free: Operation, position: int) -> Fence | None:
         """The last fence before a position, for a free or the guard around it."""
         graph, node = self._graph, self._graph.node(buffer)
         candidates: list[tuple[FenceKind, list[int]]] = []
-        if graph.barriers or not _is_in_default_space(buffer):
-            maker = node.defining_op if node in graph.fresh and _is_in_default_space(node) else None
+        if graph.barriers or not is_in_default_space(buffer):
+            maker = node.defining_op if node in graph.fresh and is_in_default_space(node) else None
             if not (maker and graph.order.in_one_trace(maker, free)):
                 candidates += [(FenceKind.BARRIER, positions) for positions in self._barriers(buffer)]
         # A free names its memory, so unknown code gets the benefit of the doubt that it gets for buffers.
@@ -69,7 +70,7 @@ class Fences:
         Unless it `is_delayed`, the buffer only lives longer, and so meets more others than before.
         """
         graph, buffer = self._graph, allocation.results[0]
-        candidates = [] if _is_in_default_space(buffer) else self._barriers(buffer)
+        candidates = [] if is_in_default_space(buffer) else self._barriers(buffer)
         if allocation.implements(CurrentDevice):
             candidates += [graph.device_switches, graph.possible_device_switches]
         if is_delayed and buffer in self._observed:
@@ -89,9 +90,7 @@ class Fences:
     def is_unfenced(self, allocation: Operation) -> bool:
         """Then it, and its free, may stand anywhere."""
         buffer = allocation.results[0]
-        return (
-            _is_in_default_space(buffer) and not allocation.implements(CurrentDevice) and buffer not in self._observed
-        )
+        return is_in_default_space(buffer) and not allocation.implements(CurrentDevice) and buffer not in self._observed
 
     def _barriers(self, buffer: Value) -> list[list[int]]:
         """In workgroup memory, any op that we cannot see into may be a barrier of its dialect's own."""
@@ -106,8 +105,3 @@ def _observed_frees(graph: AliasGraph, observed: Collection[Node]) -> list[int]:
     frees = {graph.order.positions[op] for node, op in graph.freed if graph.component(node) in components}
     calls = [position for position in graph.allocating if not graph.order.ops[position].implements(Allocation)]
     return sorted(frees.union(calls))
-
-
-def _is_in_default_space(buffer: Value) -> bool:
-    """Then it is private to the thread that allocates it."""
-    return isinstance(buffer.type, MemRefType) and buffer.type.memory_space is None

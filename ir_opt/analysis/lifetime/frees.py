@@ -14,8 +14,9 @@ from typing import NamedTuple
 from ir_opt.analysis.alias.graph import AliasGraph
 from ir_opt.analysis.flow.guards import Guards, is_logic, prepares_operands
 from ir_opt.analysis.flow.order import ProgramOrder
+from ir_opt.analysis.predicates import is_on_stack
 from ir_opt.ir.effects import effects_of
-from ir_opt.ir.interfaces import Allocation, Call, ConditionalFree, select
+from ir_opt.ir.interfaces import Call, ConditionalFree, select
 from ir_opt.ir.interfaces.evaluation import constant_of
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
@@ -74,7 +75,7 @@ def never_freed(graph: AliasGraph) -> Iterator[Value]:
     returned = (graph.node(value) for op in graph.returns for value in op.operands)
     accounted = graph.ancestors([*(node for node, _ in graph.freed), *graph.escapes, *returned])
     for op in map(graph.order.ops.__getitem__, graph.allocating):
-        if not ((allocation := op.interface(Allocation)) and allocation.on_stack):
+        if not is_on_stack(op):
             yield from (result for result in op.results if result in graph.fresh and result not in accounted)
 
 

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 
 from ir_opt.analysis.flow.edges import Edge
 from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.predicates import views_behind
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces.scalars import SameAllocation, Selects
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import I1, MemRefType
@@ -83,12 +83,12 @@ class Handovers:
         return (handover for handovers in list(self.at.values()) for handover in handovers)
 
 
-def views_behind(value: Value) -> Iterator[SameAllocation | None]:
-    """For each view on the way back to the value's root, whether the buffer can be freed through it."""
-    while (op := value.defining_op) and (effects := effects_of(op)) and effects.viewed and value is op.results[0]:
-        yield op.interface(SameAllocation)
-        value = effects.viewed
+def can_be_freed_through(value: Value) -> bool:
+    """Whether a free of it frees its root."""
+    return all(view.op.implements(SameAllocation) for view in views_behind(value))
 
 
 def keeps_address(value: Value) -> bool:
-    return all(view and view.keeps_address for view in views_behind(value))
+    """Whether it has the address of its root."""
+    views = (view.op.interface(SameAllocation) for view in views_behind(value))
+    return all(view and view.keeps_address for view in views)

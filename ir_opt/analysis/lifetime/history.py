@@ -22,9 +22,10 @@ from ir_opt.analysis.flow.graphs import spread
 from ir_opt.analysis.flow.order import start_of
 from ir_opt.analysis.lifetime.fences import Fences
 from ir_opt.analysis.lifetime.frees import is_plain_free
+from ir_opt.analysis.predicates import is_loop, is_only_a_view, is_pure_view
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.effects import effects_of, timing_of
-from ir_opt.ir.interfaces import Allocation, Asynchronous, RegionFlow, Repetition, holds
+from ir_opt.ir.interfaces import Allocation, Asynchronous, holds
 from ir_opt.ir.interfaces.scalars import Subscripts
 from ir_opt.ir.lazy import cached_property
 from ir_opt.ir.operation import Operation
@@ -169,8 +170,7 @@ class Access:
     def ops_of_one_turn(self) -> list[Operation]:
         """For a loop that overwrites the buffer at each turn before it reads it: the ops of its body that use it."""
         loop, users = self.op, self.users
-        flow = loop.interface(RegionFlow)
-        if not flow or flow.repetition is not Repetition.LOOP or loop in users:
+        if not is_loop(loop) or loop in users:
             return []
         inside: dict[Operation, list[Operation]] = {}
         for user in users:
@@ -208,15 +208,15 @@ class History:
         accesses: dict[Operation, Access] = {}
         for name in self.values:
             for user in name.users:
-                if graph.order.has_unreachable_blocks and user.block not in graph.order.starts:
+                is_unreachable = graph.order.has_unreachable_blocks and user.block not in graph.order.starts
+                if is_unreachable or user is value.owner:  # Where ops come in any order, it may be a view of itself.
                     self.is_complete = False
                     continue
                 top, place = self.place_of(user)
                 effects = effects_of(user) if user.results else None
                 if effects and effects.viewed is name:
                     self.values.append(user.results[0])
-                    is_only_a_view = effects.is_pure_view and not any(result.users for result in user.results[1:])
-                    if top is user and is_only_a_view and user not in graph.passing_on:
+                    if top is user and is_only_a_view(user) and user not in graph.passing_on:
                         self.views.append(user)
                         continue
                 if top not in accesses:
@@ -305,7 +305,7 @@ def has_work_between(first: Operation, access: Operation) -> bool:
     for _ in range(_FEW):
         if op is access:
             return False
-        if op is None or not (_is_needed_by(op, access) or ((effects := effects_of(op)) and effects.is_pure_view)):
+        if op is None or not (_is_needed_by(op, access) or is_pure_view(op)):
             break
         op = op.next
     return True

@@ -22,6 +22,7 @@ from typing import NamedTuple
 from ir_opt.analysis.alias.graph import OUTSIDE, AliasGraph, Escape, Node
 from ir_opt.analysis.flow.graphs import spread
 from ir_opt.analysis.lifetime.fences import FenceKind, Fences
+from ir_opt.analysis.predicates import entry_arguments
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 
@@ -75,9 +76,7 @@ class LastUses:
         below = spread(sorted(last_own.items(), key=itemgetter(1), reverse=True), graph.sources)
         self._last_uses = spread(sorted(below.items(), key=itemgetter(1), reverse=True), graph.targets)
         # A buffer that escapes may come back as any buffer from outside, except as an argument.
-        arguments = {
-            value for region in self.order.function.regions for b in region.blocks[:1] for value in b.arguments
-        }
+        arguments = set(entry_arguments(self.order.function))
         loaded = [node for node in graph.targets.get(OUTSIDE, ()) if node not in arguments]
         returning = [(node, escape) for escape in islice(graph.escapes.values(), 1) for node in loaded]
         self._escapes = {**spread([*graph.escaping.items(), *returning], graph.targets), **graph.escaping}

@@ -20,10 +20,10 @@ from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.flow.edges import may_end_block
 from ir_opt.analysis.flow.order import any_between, start_of
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.lifetime.handovers import Handover, Handovers, Slot, keeps_address, views_behind
+from ir_opt.analysis.lifetime.handovers import Handover, Handovers, Slot, can_be_freed_through, keeps_address
+from ir_opt.analysis.predicates import is_branch
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.dominance import DominatorTree
-from ir_opt.ir.interfaces import RegionFlow, Repetition
 from ir_opt.ir.interfaces.scalars import Selects
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
@@ -224,7 +224,7 @@ class _Life:
     def _exact_slot(self, handover: Handover) -> int | None:
         """One that certainly is the buffer, and can own it."""
         for slot, value in enumerate(handover.values):
-            if self.graph.node(value) is self.owner and all(views_behind(value)) and self._can_own(handover, slot):
+            if self.graph.node(value) is self.owner and can_be_freed_through(value) and self._can_own(handover, slot):
                 return slot
         return None
 
@@ -352,8 +352,7 @@ class _Life:
 
     def _is_worth_entering(self, op: Operation, uses: list[Operation]) -> bool:
         """Then each arm of a branch is responsible for the buffer."""
-        flow = op.interface(RegionFlow)
-        if op not in self.owners.analyses.edges.exact_ops or not flow or flow.repetition is not Repetition.ONE_REGION:
+        if op not in self.owners.analyses.edges.exact_ops or not is_branch(op):
             return False
         if any((use, self.owner) in self.owners.consumers for use in uses):
             return True

@@ -11,9 +11,10 @@ from collections.abc import Collection
 
 from ir_opt.analysis.alias.graph import OUTSIDE, Node
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.lifetime.handovers import Handovers, keeps_address, views_behind
+from ir_opt.analysis.lifetime.handovers import Handovers, can_be_freed_through, keeps_address
+from ir_opt.analysis.predicates import is_on_stack
 from ir_opt.ir.effects import effects_of
-from ir_opt.ir.interfaces import Allocation, Call
+from ir_opt.ir.interfaces import Call
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
@@ -52,7 +53,7 @@ class Results:
         into, values, makers = self._analyses.get(Handovers).into, list(self.values[number]), []
         seen: set[Value] = set()
         for value in values:
-            if not all(views_behind(value)):
+            if not can_be_freed_through(value):
                 return ()
             if (root := self._graph.node(value)) not in seen:
                 seen.add(root)
@@ -73,7 +74,7 @@ def is_new(analyses: FunctionAnalyses, node: Node) -> bool:
     if isinstance(node, Operation):
         return node.implements(Call)
     op = node.defining_op if isinstance(node, Value) and node in analyses.aliases.fresh else None
-    return op is not None and not ((allocation := op.interface(Allocation)) and allocation.on_stack)
+    return op is not None and not is_on_stack(op)
 
 
 def is_displaced(analyses: FunctionAnalyses, node: Node) -> bool:

@@ -9,12 +9,13 @@ from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.faults import Fault, FaultKind, Visits
 from ir_opt.analysis.lifetime.work import RunningWork
+from ir_opt.analysis.predicates import is_on_stack
 from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition
 from ir_opt.analysis.symbolic.machine import Machine
 from ir_opt.analysis.symbolic.values import Address, Buffer, Exit, Origin, Pointer, Truth
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import OpEffects, calls_declared_function, effects_of
-from ir_opt.ir.interfaces import Allocation, Call, ConditionalFree, select
+from ir_opt.ir.interfaces import Call, ConditionalFree, select
 from ir_opt.ir.interfaces.control import Asserts
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
@@ -222,9 +223,8 @@ class Tracker(Machine):
         self.give_away(map(self.of, effects.kept))
         if op.results or not effects.only_frees:
             self.guess(op, [result for result in op.results if result not in allocated], effects.accessed)
-        is_on_stack = (allocation := op.interface(Allocation)) and allocation.on_stack
         for value in allocated:
-            self.define(value, self.new_buffer(value, Origin.STACK if is_on_stack else Origin.HEAP))
+            self.define(value, self.new_buffer(value, Origin.STACK if is_on_stack(op) else Origin.HEAP))
         if _names_global(op):
             self.define(op.result, self.new_buffer(op.result, Origin.GLOBAL))
 

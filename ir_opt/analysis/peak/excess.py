@@ -10,9 +10,10 @@ from ir_opt.analysis.functions import functions
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.peak.ledger import Kind
 from ir_opt.analysis.peak.profile import Buffer, SpaceProfile, profile
+from ir_opt.analysis.predicates import is_pure_view
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import Diagnostic, note
-from ir_opt.ir.effects import effects_of
+from ir_opt.ir.effects import is_stateless
 from ir_opt.ir.interfaces import Allocation
 from ir_opt.ir.interfaces.evaluation import StaticValue
 from ir_opt.ir.operation import Operation
@@ -33,7 +34,7 @@ def error_at_peak(message: str, peak: SpaceProfile, analyses: FunctionAnalyses) 
     """At the op that holds the peak, with a note on each of the largest buffers there."""
     ops = analyses.order.ops
     at = ops[peak.peak_place.position] if peak.peak_place else analyses.function
-    while at.next and (at.implements(Allocation) or ((effects := effects_of(at)) and effects.is_stateless)):
+    while at.next and (at.implements(Allocation) or is_stateless(at)):
         at = at.next
     held = sorted((each for each in peak.buffers if each.count_at_peak), key=lambda each: -_bytes(each))
     notes = [
@@ -69,12 +70,7 @@ def _reason(buffer: Buffer, at: Operation, analyses: FunctionAnalyses) -> str:
     if history.accesses and history.accesses[-1].op.has_trait(Trait.TERMINATOR):
         return "a loop or a branch carries it"
     users = [user for access in history.accesses for user in access.users]
-    if whole := next((op for op in users if not (structure_of(op) or is_plain_free(op) or _is_view(op))), None):
+    if whole := next((op for op in users if not (structure_of(op) or is_plain_free(op) or is_pure_view(op))), None):
         return f"'{whole.name}' needs all of it"
     here = at.ancestor_in(maker.block) if maker.block else None
     return "it is in use here" if any(access.op is here for access in history.accesses) else "it is needed later"
-
-
-def _is_view(op: Operation) -> bool:
-    effects = effects_of(op)
-    return effects is not None and effects.is_pure_view

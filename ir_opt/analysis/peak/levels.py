@@ -15,7 +15,7 @@ from ir_opt.analysis.access.polynomials import Size, estimate, product, symbol
 from ir_opt.analysis.access.windows import root_of, shape_of
 from ir_opt.analysis.flow.order import ops_in
 from ir_opt.analysis.lifetime.frees import is_plain_free
-from ir_opt.ir.attributes import IntegerAttr
+from ir_opt.analysis.predicates import is_in_default_space, padding_of
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.data_layout import buffer_bytes
 from ir_opt.ir.effects import effects_of
@@ -49,12 +49,12 @@ class Levels:
 
     def bytes_of(self, root: Value) -> Size:
         """The padding of a buffer that is allocated elsewhere is left out."""
-        return self.bytes_in(root.type, shape_of(root), root) + _padding(root.defining_op)
+        return self.bytes_in(root.type, shape_of(root), root) + padding_of(root.defining_op)
 
     def most_bytes_of(self, root: Value, models: Mapping[Value, Operation]) -> Size:
         """With any padding. `models` has an allocation like their own for some buffers that are allocated elsewhere."""
         maker = models.get(root) or root.defining_op
-        padding = _padding(maker) if maker and maker.implements(Allocation) else symbol((root, "padding"))
+        padding = padding_of(maker) if maker and maker.implements(Allocation) else symbol((root, "padding"))
         return self.bytes_in(root.type, shape_of(root), root) + padding
 
     def estimated_bytes(self, root: Value) -> int:
@@ -78,11 +78,11 @@ class Levels:
     def _change_at(self, op: Operation) -> Change:
         effects, allocation = effects_of(op), op.interface(Allocation)
         if effects and allocation and not allocation.on_stack and len(op.results) == 1 and not effects.freed:
-            return Change(self.bytes_of(op.result), is_exact=_is_in_default_space(op.result))
+            return Change(self.bytes_of(op.result), is_exact=is_in_default_space(op.result))
         if effects and is_plain_free(op):
             root = root_of(effects.freed[0])
             is_known = root.defining_op is not None and root.defining_op.implements(Allocation)
-            return Change(0, self.bytes_of(root), is_exact=is_known and _is_in_default_space(root))
+            return Change(0, self.bytes_of(root), is_exact=is_known and is_in_default_space(root))
         inner = [(each, effects_of(each)) for each in ops_in(op)]
         freed = [root_of(value) for _, found in inner if found for value in found.freed]
         grows = any(each.implements(Call) or (found and found.allocated) for each, found in inner)
@@ -140,12 +140,3 @@ def needed_reliefs(levels: Sequence[int], reliefs: Sequence[Sequence[tuple[range
     return [
         any(saved > 0 and too_high[span.start] < too_high[span.stop] for span, saved in relief) for relief in reliefs
     ]
-
-
-def _padding(maker: Operation | None) -> int:
-    alignment = maker.prototype.attributes.get("alignment") if maker else None
-    return alignment.value if isinstance(alignment, IntegerAttr) else 0
-
-
-def _is_in_default_space(buffer: Value) -> bool:
-    return isinstance(buffer.type, MemRefType) and buffer.type.memory_space is None

@@ -10,8 +10,9 @@ from ir_opt.analysis.functions import describe
 from ir_opt.analysis.peak.ledger import Held, Kind, Ledger, Site, State
 from ir_opt.analysis.peak.outline import Outline, Transfer
 from ir_opt.analysis.peak.sizes import Invocation, call_arguments, parameters
+from ir_opt.analysis.predicates import is_on_stack
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.interfaces import Allocation, Call, ConditionalFree, select
+from ir_opt.ir.interfaces import Call, ConditionalFree, select
 from ir_opt.ir.interfaces.evaluation import TwoWay
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
@@ -166,8 +167,7 @@ class Path:
     def _allocate(self, op: Operation, buffer: Value) -> None:
         self.bindings[buffer] = ()
         if space_of(buffer) == self.space:
-            allocation = op.interface(Allocation)
-            kind = Kind.STACK if allocation and allocation.on_stack else Kind.HEAP
+            kind = Kind.STACK if is_on_stack(op) else Kind.HEAP
             kind = Kind.RETURNED if op.interface(Call) else kind
             self.bindings[buffer] = [self.hold(op, buffer, kind, self.invocation.size_in_bytes(buffer))]
 

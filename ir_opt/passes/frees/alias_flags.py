@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ir_opt.analysis.alias.distinct import are_distinct
 from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.predicates import only_frees
 from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition, TooComplex
 from ir_opt.analysis.symbolic.machine import Machine
 from ir_opt.analysis.symbolic.values import Address, Buffer, Origin, Pointer, Symbol, Truth
@@ -107,9 +108,9 @@ class AliasFlags(Machine):
             self._later += later if self.is_followed_list(buffer) else []
 
     def _only_reads_later(self, op: Operation) -> bool:
-        effects, is_load = effects_of(op), op.implements(Subscripts) and bool(op.results)
+        is_load = op.implements(Subscripts) and bool(op.results)
         is_later = op in self.graph.order.positions and op.ancestor_in(self.block) is None
-        return is_later and (is_load or bool(effects and effects.only_frees))
+        return is_later and (is_load or only_frees(op))
 
     def _visit_user_of_list(self, op: Operation) -> None:
         effects, is_on_lists = effects_of(op), all(map(self.is_followed_list, op.operands))

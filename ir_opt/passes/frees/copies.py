@@ -16,6 +16,7 @@ from ir_opt.analysis.flow.graphs import spread
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.frees import compared_by
 from ir_opt.analysis.lifetime.results import is_global
+from ir_opt.analysis.predicates import only_frees
 from ir_opt.ir.effects import calls_declared_function, effects_of, has_timing, timing_of
 from ir_opt.ir.interfaces import Call, CurrentDevice
 from ir_opt.ir.interfaces.structure import Slices
@@ -97,10 +98,5 @@ def _exposed_by(op: Operation) -> list[Value]:
     if effects and effects.freed and op.results:
         return list(compared_by(op))
     if effects and effects.viewed and not (effects.is_whole_view or op.implements(Slices)):
-        return [effects.viewed] if any(map(_does_more_than_free, op.results[0].users)) else []
+        return [] if all(map(only_frees, op.results[0].users)) else [effects.viewed]
     return []
-
-
-def _does_more_than_free(op: Operation) -> bool:
-    effects = effects_of(op)
-    return not (effects and effects.only_frees)

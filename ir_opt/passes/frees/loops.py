@@ -12,8 +12,9 @@ from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.flow.graphs import spread
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.ownership import FaultKind
+from ir_opt.analysis.predicates import is_loop
 from ir_opt.ir.effects import is_stateless
-from ir_opt.ir.interfaces import Allocation, RegionFlow, Repetition
+from ir_opt.ir.interfaces import Allocation
 from ir_opt.ir.interfaces.evaluation import constant_of
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.rewiring import remove_operand, remove_receiver
@@ -68,7 +69,7 @@ def _sound_families(families: Families) -> set[Node]:
     chosen = {
         families.of[value]
         for value in carried
-        if value.block and _is_loop(value.block.owner) and value.owner is value.block
+        if value.block and is_loop(value.block.owner) and value.owner is value.block
     }
     unsound = [fault.buffer for fault in ownership.faults if fault.kind is not FaultKind.RETURNS_BORROWED]
     makers = map(graph.order.ops.__getitem__, graph.allocating)
@@ -77,11 +78,6 @@ def _sound_families(families: Families) -> set[Node]:
     unsound += [s for s in families.sources if not (s.defining_op and s.defining_op.implements(Allocation))]
     chosen -= {families.of.get(graph.node(value)) for value in (*unsound, *ownership.unfollowed)}
     return {family for family in chosen if families.frees[family]} if ownership.is_complete else set()
-
-
-def _is_loop(op: Operation) -> bool:
-    flow = op.interface(RegionFlow)
-    return flow is not None and flow.repetition is Repetition.LOOP
 
 
 def _settle_known_flags(analyses: FunctionAnalyses) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.functions import describe
-from ir_opt.analysis.lifetime.handovers import views_behind
+from ir_opt.analysis.lifetime.handovers import can_be_freed_through
 from ir_opt.analysis.lifetime.ownership import FaultKind
 from ir_opt.ir.diagnostics import Diagnostic
 from ir_opt.ir.interfaces import Allocation, Call
@@ -112,7 +112,9 @@ class Returns:
             return is_unknown and node not in families.sources
 
         unchecked = () if families.ownership.is_complete else set(self.nodes.values()) - families.sources.keys()
-        unfit = (node for (op, n), node in self.nodes.items() if not all(views_behind(op.operands[n])))  # For a free.
+        unfit = (
+            node for (op, n), node in self.nodes.items() if not can_be_freed_through(op.operands[n])
+        )  # For a free.
         foreign = graph.descendants(filter(is_foreign, origins))
         return {*self._returned_with(FaultKind.RETURNS_BORROWED), *unchecked, *unfollowed, *unfit, *foreign}
 

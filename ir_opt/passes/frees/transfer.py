@@ -9,9 +9,9 @@ from ir_opt.analysis.flow.graphs import spread
 from ir_opt.analysis.flow.order import start_of
 from ir_opt.analysis.lifetime.handovers import Handover, Slot
 from ir_opt.analysis.lifetime.owners import Endings, Owners, Point
+from ir_opt.analysis.predicates import views_behind
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.builder import InsertionPoint, inherit_origin
-from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Allocation
 from ir_opt.ir.interfaces.scalars import Selects
 from ir_opt.ir.operation import Operation
@@ -189,8 +189,4 @@ def _tests_ownership(endings: Endings, tested_results: Collection[int]) -> bool:
 
 
 def _is_part(value: Value) -> bool:
-    while (op := value.defining_op) and (effects := effects_of(op)) and effects.viewed and value is op.results[0]:
-        if not effects.is_whole_view:
-            return True
-        value = effects.viewed
-    return False
+    return not all(view.is_whole_view for view in views_behind(value))

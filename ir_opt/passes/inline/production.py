@@ -19,6 +19,7 @@ from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.lifetime.history import is_empty_allocation
 from ir_opt.analysis.peak.levels import Levels
+from ir_opt.analysis.predicates import is_only_a_view
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
@@ -147,16 +148,11 @@ def starts_buffer(production: Production, dependences: Dependences) -> bool:
     if any(source.window.root is production.root for source in production.sources):
         return False
     for op in ops_after(maker, production.op):
-        if production.root in uses_by_root(op) and not _is_only_a_view(op):
+        if production.root in uses_by_root(op) and not is_only_a_view(op):
             return False
         if op.next is production.op:
             return True
     return maker.next is production.op
-
-
-def _is_only_a_view(op: Operation) -> bool:
-    effects = effects_of(op)
-    return effects is not None and effects.is_pure_view and not any(result.users for result in op.results[1:])
 
 
 def keeps_peak(production: Production, is_first: bool, dependences: Dependences, levels: Levels) -> bool:

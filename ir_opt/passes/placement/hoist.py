@@ -9,6 +9,7 @@ from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.functions import functions
 from ir_opt.analysis.lifetime.extents import Extents
 from ir_opt.analysis.lifetime.frees import frees_memory
+from ir_opt.analysis.predicates import is_on_stack
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Call, Repetition
@@ -19,7 +20,6 @@ from ir_opt.passes.placement.rules import (
     MOST_HOISTED_ON_STACK,
     allocations,
     is_harmless,
-    is_on_stack,
     may_recurse,
     padded_bytes,
     repetition,

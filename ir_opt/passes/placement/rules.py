@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from ir_opt.analysis.alias.graph import AliasGraph
 from ir_opt.analysis.flow.call_graph import recursive_functions
+from ir_opt.analysis.predicates import is_on_stack, padding_of
 from ir_opt.ir.affine import AffineAttr
-from ir_opt.ir.attributes import IntegerAttr
 from ir_opt.ir.data_layout import buffer_bytes
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Allocation, Asynchronous, RegionFlow, Repetition
@@ -35,11 +35,6 @@ def repetition(op: Operation) -> Repetition | None:
     return flow.repetition
 
 
-def is_on_stack(op: Operation) -> bool:
-    kind = op.interface(Allocation)
-    return kind is not None and kind.on_stack
-
-
 def may_recurse(function: Operation, context: PassContext) -> bool:
     """Then each byte of its frame counts once for each level."""
     if recursive_functions not in context.cache:
@@ -50,12 +45,11 @@ def may_recurse(function: Operation, context: PassContext) -> bool:
 
 def padded_bytes(allocation: Operation) -> int:
     """With 1 for each size that no constant gives."""
-    type, alignment = allocation.results[0].type, allocation.prototype.attributes.get("alignment")
+    type = allocation.results[0].type
     constants = (constant_of(value) for value in allocation.operands)
     sizes = [1 if size is None else size for size in type.shape or ()] if isinstance(type, MemRefType) else None
     factor = math.prod(size for size in constants if size is not None)
-    padding = alignment.value if isinstance(alignment, IntegerAttr) else 0
-    return (buffer_bytes(type, allocation, sizes) or 0) * factor + padding
+    return (buffer_bytes(type, allocation, sizes) or 0) * factor + padding_of(allocation)
 
 
 def is_harmless(allocation: Operation) -> bool:

@@ -8,9 +8,9 @@ from itertools import pairwise
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.fences import Fences
 from ir_opt.analysis.lifetime.history import Access, History
+from ir_opt.analysis.predicates import view_behind
 from ir_opt.ir.builder import InsertionPoint, inherit_origin
 from ir_opt.ir.cloning import IRMapping
-from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Allocation
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.rewriter import Rewriter
@@ -89,6 +89,6 @@ def _renew(value: Value, access: Access, renewed: IRMapping, views: set[Operatio
 
 
 def _source(view: Operation) -> Value:
-    effects = effects_of(view)
+    effects = view_behind(view.results[0])
     assert effects and effects.viewed
     return effects.viewed

@@ -96,12 +96,13 @@ class Graph:
         self.before: list[dict[int, None]] = [{} for _ in ops]
         self.is_lazy = [False] * len(ops)
         """It reads no memory, so it can wait until something needs it: an allocation, a view, a fill."""
-        numbers = {op: number for number, op in enumerate(ops)}
+        numbers: dict[Operation, int] = {}  # Only of earlier ops: in an unknown region, uses may form a cycle.
         last_write: dict[Hashable, int] = {}
         reads: defaultdict[Hashable, list[int]] = defaultdict(list)
         for number, op in enumerate(ops):
             makers = (value.defining_op for inner in op.walk() for value in inner.operands)
             self.before[number] = {numbers[maker]: None for maker in makers if maker in numbers and maker}
+            numbers[op] = number
             touched, is_reading = self._memory(op, dependences)
             self.is_lazy[number] = not is_reading and self.changes[number] >= 0
             if _GUARDS in last_write and (op.operands or op.regions):  # An assertion may be what makes these valid.
