@@ -16,7 +16,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ir_opt.analysis.alias.views import ViewRoots
-from ir_opt.analysis.flow.graphs import spread
+from ir_opt.analysis.flow.graphs import reachable, spread
 from ir_opt.analysis.flow.order import ProgramOrder, any_between
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
@@ -80,12 +80,22 @@ class AliasGraph:
     def may_allocate_between(self, after: int, before: int) -> bool:
         return any_between(self.allocating, after, before)
 
+    @property
+    def allocating_ops(self) -> list[Operation]:
+        """The allocations, and the calls and unknown ops that may hold one."""
+        return [self.order.ops[position] for position in self.allocating]
+
+    @property
+    def returned(self) -> list[Value]:
+        """The node of each operand of each return."""
+        return [self.node(value) for op in self.returns for value in op.operands]
+
     def ancestors(self, nodes: Iterable[Node]) -> Mapping[Node, None]:
         """The nodes, and all that they may come from."""
-        return spread(((node, None) for node in nodes), self.sources)
+        return reachable(nodes, self.sources)
 
     def descendants(self, nodes: Iterable[Node]) -> Mapping[Node, None]:
-        return spread(((node, None) for node in nodes), self.targets)
+        return reachable(nodes, self.targets)
 
     def users(self, node: Node) -> list[Operation]:
         """Of the node's value and of its views."""

@@ -7,7 +7,7 @@ Not tried: conditions. Two branches on one value are unrelated here.
 
 from __future__ import annotations
 
-from ir_opt.analysis.flow.graphs import reverse_postorder
+from ir_opt.analysis.flow.graphs import reachable, reverse_postorder
 from ir_opt.ir.blocks import Block, Region
 
 
@@ -36,14 +36,8 @@ def next_equivalent_blocks(region: Region) -> dict[Block, Block]:
 def _exits(blocks: list[Block]) -> list[Block]:
     """A block from which no path returns counts as an exit too."""
     predecessors = blocks[0].region.predecessors()
-    returning = [block for block in blocks if not block.successors]
-    seen = set(returning)
-    for block in returning:
-        for predecessor in predecessors[block]:
-            if predecessor not in seen:
-                seen.add(predecessor)
-                returning.append(predecessor)
-    return [block for block in blocks if not block.successors or block not in seen]
+    returning = reachable((block for block in blocks if not block.successors), predecessors)
+    return [block for block in blocks if not block.successors or block not in returning]
 
 
 def _cycle_sets(edges: list[tuple[int, int]], node_count: int) -> list[int]:

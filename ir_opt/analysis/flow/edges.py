@@ -33,6 +33,9 @@ class Edge(NamedTuple):
         """Each value with its receiver."""
         return zip(self.values, self.receivers, strict=False)
 
+    def value_for(self, receiver: Value) -> Value:
+        return self.values[self.receivers.index(receiver)]
+
     @property
     def is_never_taken(self) -> bool:
         """The way round a loop that is known to run."""

@@ -24,6 +24,11 @@ def spread(seeds: Iterable[tuple[N, T]], edges: Mapping[N, Sequence[N]]) -> dict
     return labels
 
 
+def reachable(seeds: Iterable[N], edges: Mapping[N, Sequence[N]]) -> dict[N, None]:
+    """The seeds and all that they lead to, as a set with a fixed order."""
+    return spread(((seed, None) for seed in seeds), edges)
+
+
 def reverse_postorder(roots: Iterable[N], successors: Callable[[N], Iterable[N]]) -> list[N]:
     """Each node comes after all that lead to it, except round a cycle. Ties go to the earlier successor."""
     finished, seen, pending = [], set(), [(root, False) for root in roots]

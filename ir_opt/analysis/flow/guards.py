@@ -7,6 +7,8 @@ Not tried: what the condition means.
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from ir_opt.analysis.flow.order import ProgramOrder
 from ir_opt.analysis.predicates import is_branch, is_pure_view
 from ir_opt.ir.blocks import Block
@@ -23,7 +25,6 @@ class Guards:
     def __init__(self, order: ProgramOrder) -> None:
         self._order = order
         self._holds_only_frees: dict[Block, bool] = {}
-        self._skipped_by: dict[Block, Operation] | None = None
 
     def is_guard(self, op: Operation) -> bool:
         """For an op with regions."""
@@ -33,15 +34,11 @@ class Guards:
         is_plain = op is not self._order.function and len(blocks) <= len(op.regions)
         return is_plain and all(not block.successors and self._only_frees(block) for block in blocks)
 
-    @property
+    @cached_property
     def skipped_by(self) -> dict[Block, Operation]:
         """Each block that frees under one condition, with the two-way op or jump that may skip it."""
-        if self._skipped_by is None:
-            self._skipped_by = {}
-            for op in self._order.ops:
-                if op.implements(TwoWay):
-                    self._skipped_by |= {block: op for block in _optional_blocks(op) if self._frees_at_once(block)}
-        return self._skipped_by
+        branches = (op for op in self._order.ops if op.implements(TwoWay))
+        return {block: op for op in branches for block in _optional_blocks(op) if self._frees_at_once(block)}
 
     def _frees_at_once(self, block: Block) -> bool:
         if not self._only_frees(block) or any(op.regions for op in block):

@@ -16,6 +16,7 @@ from itertools import count
 from ir_opt.analysis.flow.control_equivalence import next_equivalent_blocks
 from ir_opt.analysis.flow.graphs import reverse_postorder
 from ir_opt.ir.blocks import Block, Region
+from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
@@ -124,3 +125,9 @@ def start_of(block: Block) -> Operation | Block:
 def any_between(positions: Sequence[int], after: int, before: int) -> bool:
     """Whether one of some sorted positions lies strictly between two others."""
     return bisect_right(positions, after) < bisect_left(positions, before)
+
+
+def insertion_point(point: Operation | Block) -> InsertionPoint:
+    """After an op, or at the first place of a block that can take one."""
+    point = start_of(point) if isinstance(point, Block) else point
+    return InsertionPoint.at_block_begin(point) if isinstance(point, Block) else InsertionPoint.after(point)

@@ -62,7 +62,7 @@ class Extents:
 
     @cached_property
     def _returned(self) -> Collection[Node]:
-        return self.graph.ancestors(self.graph.node(value) for op in self.graph.returns for value in op.operands)
+        return self.graph.ancestors(self.graph.returned)
 
     @cached_property
     def paired_frees(self) -> Mapping[Node, Operation]:

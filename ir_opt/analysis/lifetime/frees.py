@@ -7,11 +7,11 @@ Not tried: a call that frees. It may do anything besides, so it never moves.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from ir_opt.analysis.alias.graph import AliasGraph
+from ir_opt.analysis.alias.graph import AliasGraph, Node
 from ir_opt.analysis.flow.guards import Guards, is_logic, prepares_operands
 from ir_opt.analysis.flow.order import ProgramOrder
 from ir_opt.analysis.predicates import is_on_stack
@@ -70,11 +70,15 @@ def compared_by(op: Operation) -> list[Value]:
     return compared if len(compared) > 1 else []
 
 
+def accounted_for(graph: AliasGraph) -> Collection[Node]:
+    """The nodes whose buffer may be freed, be returned or escape."""
+    return graph.ancestors([*(node for node, _ in graph.freed), *graph.escapes, *graph.returned])
+
+
 def never_freed(graph: AliasGraph) -> Iterator[Value]:
     """The new heap buffers that no op may free, and that do not leave the function."""
-    returned = (graph.node(value) for op in graph.returns for value in op.operands)
-    accounted = graph.ancestors([*(node for node, _ in graph.freed), *graph.escapes, *returned])
-    for op in map(graph.order.ops.__getitem__, graph.allocating):
+    accounted = accounted_for(graph)
+    for op in graph.allocating_ops:
         if not is_on_stack(op):
             yield from (result for result in op.results if result in graph.fresh and result not in accounted)
 

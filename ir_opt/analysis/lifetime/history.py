@@ -18,8 +18,8 @@ from ir_opt.analysis.access.footprints import Footprint, footprints_of
 from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.analysis.alias.graph import AliasGraph
 from ir_opt.analysis.flow.edges import ValueEdges, may_end_block
-from ir_opt.analysis.flow.graphs import spread
-from ir_opt.analysis.flow.order import start_of
+from ir_opt.analysis.flow.graphs import reachable, spread
+from ir_opt.analysis.flow.order import insertion_point
 from ir_opt.analysis.lifetime.fences import Fences
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.predicates import is_loop, is_only_a_view, is_pure_view
@@ -44,9 +44,7 @@ class Histories:
 
     def __init__(self, graph: AliasGraph, fences: Fences, edges: ValueEdges, calls: CallSummaries) -> None:
         self.graph, self.fences, self.calls = graph, fences, calls
-        self.allocations = [
-            op for op in map(graph.order.ops.__getitem__, graph.allocating) if op.implements(Allocation)
-        ]
+        self.allocations = [op for op in graph.allocating_ops if op.implements(Allocation)]
         self.inherited: dict[Value, Operation] = {}
         """Those with one name that a call returns or a region op carries, each with an allocation like its own."""
         self._add_results_of_calls()
@@ -72,7 +70,7 @@ class Histories:
         return history if history.is_complete else None
 
     def _add_results_of_calls(self) -> None:
-        for call in map(self.graph.order.ops.__getitem__, self.graph.allocating):
+        for call in self.graph.allocating_ops:
             callee = self.calls.callee(call) if effects_of(call) is None and call not in self.graph.passing_on else None
             ends = [block.last for block in callee.regions[0].blocks if not block.successors] if callee else []
             for number, result in enumerate(call.results if len(ends) == 1 and ends[0] else ()):
@@ -86,7 +84,7 @@ class Histories:
         spoiled = set()
         for receiver, incoming in edges.incoming.items():
             for edge in incoming if isinstance(receiver.type, MemRefType) else ():
-                value = edge.values[edge.receivers.index(receiver)] if edge.is_exact else None
+                value = edge.value_for(receiver) if edge.is_exact else None
                 if value and not edge.sender.successors and self._ends_at(value, edge.sender):
                     heirs.setdefault(value, []).append(receiver)
                 else:
@@ -96,7 +94,7 @@ class Histories:
         models = spread(((v, op) for v, op in makers.items() if op and is_empty_allocation(op)), heirs)
         for value, receivers in heirs.items():
             spoiled.update(to for to in receivers if value not in models or not are_alike(models[value], models[to]))
-        unsure = spread(((value, None) for value in spoiled), heirs)
+        unsure = reachable(spoiled, heirs)
         self.inherited |= {value: op for value, op in models.items() if value in edges.incoming and value not in unsure}
 
     def _ends_at(self, value: Value, sender: Operation) -> bool:
@@ -189,10 +187,7 @@ class Access:
     @property
     def end(self) -> InsertionPoint:
         """The first point after it. It must not be the last access."""
-        if self.op.next:
-            return InsertionPoint(self.op.next)
-        start = start_of(self._trace[self.place[0] + 1])
-        return InsertionPoint.after(start) if isinstance(start, Operation) else InsertionPoint.at_block_begin(start)
+        return insertion_point(self.op if self.op.next else self._trace[self.place[0] + 1])
 
 
 class History:

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.flow.edges import may_end_block
-from ir_opt.analysis.flow.order import any_between, start_of
+from ir_opt.analysis.flow.order import start_of
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.handovers import Handover, Handovers, Slot, can_be_freed_through, keeps_address
 from ir_opt.analysis.predicates import is_branch
@@ -359,7 +359,7 @@ class _Life:
         leaving = [way for use in uses for way in self.handovers.at.get(use, ()) if self._slots(way)]
         if leaving:
             return all(self._exact_slot(way) is not None for way in leaving)
-        return any_between(self.graph.allocating, self.order.positions[op], self.order.ends[op])
+        return self.graph.may_allocate_between(self.order.positions[op], self.order.ends[op])
 
     def _span(self, region: Region) -> tuple[int, int]:
         blocks = self.order.blocks(region)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ir_opt.analysis.alias.graph import AliasGraph
+from ir_opt.analysis.lifetime.frees import accounted_for
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import ConditionalFree, select
 from ir_opt.ir.interfaces.evaluation import StaticValue
@@ -14,8 +15,7 @@ from ir_opt.ir.values import Value
 
 def never_freed(graph: AliasGraph) -> Callable[[Value], bool]:
     """Tells whether a new buffer is one that no op may free, that is not returned, and that does not escape."""
-    returned = [graph.node(value) for op in graph.returns for value in op.operands]
-    claimed = graph.ancestors([*(node for node, _ in graph.freed), *returned, *graph.escapes])
+    claimed = accounted_for(graph)
     # Where two results of a call may be one buffer, the call is the node that both come from.
     return lambda buffer: buffer not in claimed and (buffer in graph.fresh or buffer.defining_op not in claimed)
 

@@ -7,7 +7,7 @@ replaced by the comparisons that are left.
 
 from __future__ import annotations
 
-from ir_opt.analysis.flow.order import start_of
+from ir_opt.analysis.flow.order import insertion_point, start_of
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Condition
 from ir_opt.ir.blocks import Block
@@ -93,11 +93,7 @@ class _Rewrite:
 
     def _comparison(self, question: SameAddress, origin: Operation) -> Flag:
         if question not in self._made:
-            after = self._both_exist(question)
-            point = (
-                InsertionPoint.after(after) if isinstance(after, Operation) else InsertionPoint.at_block_begin(after)
-            )
-            maker = Maker(point, origin)
+            maker = Maker(insertion_point(self._both_exist(question)), origin)
             self._made[question] = maker.are_equal(*map(maker.address, question))
         return self._made[question]
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from ir_opt.analysis.access.footprints import is_inside
 from ir_opt.analysis.alias.graph import Node
-from ir_opt.analysis.flow.order import any_between
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.cloning import clone_operation
@@ -45,7 +44,7 @@ def carried_scratch(buffer: Value, analyses: FunctionAnalyses, frees: Collection
         return None
     loop, ops = accesses[-1], accesses[-1].ops_of_one_turn()
     # In a loop that allocates nothing there is no copy to save, and an allocation would only cost time.
-    if not ops or not any_between(analyses.aliases.allocating, order.positions[loop.op], order.ends[loop.op]):
+    if not ops or not analyses.aliases.may_allocate_between(order.positions[loop.op], order.ends[loop.op]):
         return None
     used = (user.operands[number] for user, numbers in loop.users.items() for number in numbers)
     if any(value is not buffer and not is_inside(value, loop.op) for value in used):

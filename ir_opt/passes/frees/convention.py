@@ -13,7 +13,7 @@ from functools import cache
 from itertools import islice
 
 from ir_opt.analysis.alias.graph import Node
-from ir_opt.analysis.flow.graphs import reverse_postorder, spread
+from ir_opt.analysis.flow.graphs import reachable, reverse_postorder
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.handovers import keeps_address
 from ir_opt.analysis.lifetime.ownership import FaultKind, Ownerships
@@ -94,14 +94,14 @@ class Convention:
                     found.append((function, number))
                 for inner in filter(None, (_result_of_callee(analyses, node) for node in origins)):
                     passed_up[inner].append((function, number))
-        return set(spread(((result, None) for result in found), passed_up))
+        return set(reachable(found, passed_up))
 
     # What a caller gets
 
     def allocations(self, analyses: FunctionAnalyses) -> dict[Value, Allocation]:
         """The values by which a function comes to own a buffer."""
         found: dict[Value, Allocation] = {}
-        for op in map(analyses.order.ops.__getitem__, analyses.aliases.allocating):
+        for op in analyses.aliases.allocating_ops:
             effects, allocation = effects_of(op), op.interface(Allocation)
             if effects is None:
                 owned, results = self._owned_results(op, analyses), enumerate(op.results)
@@ -143,7 +143,7 @@ class Convention:
 
     def untaken(self, analyses: FunctionAnalyses) -> Iterator[Value]:
         """The results of calls that a callee gives away, but that its caller cannot take over."""
-        for op in map(analyses.order.ops.__getitem__, analyses.aliases.allocating):
+        for op in analyses.aliases.allocating_ops:
             if op.implements(Call) and not effects_of(op):
                 offered = {n for target in self._targets(op, analyses) if target for n in self.owned.get(target, ())}
                 results = [result for result in op.results if result.type.may_refer_to_memory]
@@ -242,7 +242,7 @@ class Convention:
                     dropped.append(result)
                 for each in outer:
                     passed_up[caller, each].append(result)
-        return spread(((result, None) for result in dropped), passed_up)
+        return reachable(dropped, passed_up)
 
     def _unowned_results(self) -> Iterator[Result]:
         places = {function: place for place, function in enumerate(self.callees_first)}

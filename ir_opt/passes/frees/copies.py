@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 
 from ir_opt.analysis.alias.graph import OUTSIDE, Node
-from ir_opt.analysis.flow.graphs import spread
+from ir_opt.analysis.flow.graphs import reachable
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.frees import compared_by
 from ir_opt.analysis.lifetime.results import is_global
@@ -63,7 +63,7 @@ class Observers:
     def _changing_globals(self) -> Mapping[Operation, None]:
         """The functions that may, themselves or in a callee."""
         callers = {function: list(mentions.values()) for function, mentions in self._mentions.items()}
-        return spread(((f, None) for f in callers if _changes_global(self._analyses_of(f))), callers)
+        return reachable((f for f in callers if _changes_global(self._analyses_of(f))), callers)
 
 
 def _changes_global(analyses: FunctionAnalyses) -> bool:

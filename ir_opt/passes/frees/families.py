@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ir_opt.analysis.alias.graph import Node
-from ir_opt.analysis.flow.graphs import spread
+from ir_opt.analysis.flow.graphs import reachable, spread
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.frees import freed_by
 from ir_opt.analysis.lifetime.handovers import keeps_address
@@ -66,11 +66,11 @@ class Families:
                 self.obstacles[source] = Obstacle("no op is declared to free it, with 'freed_by'")
 
     def descendants(self, sources: Collection[Value]) -> Collection[Node]:
-        return spread(((source, None) for source in sources), self.targets)
+        return reachable(sources, self.targets)
 
     def _call_results(self) -> CallResults:
         graph, found = self.graph, CallResults({}, {}, set())
-        for op in map(graph.order.ops.__getitem__, graph.allocating):
+        for op in graph.allocating_ops:
             if op.implements(Call) and not effects_of(op):
                 callee = self.analyses.calls.callee(op)
                 flags = result_flags(callee).items() if callee else ()
@@ -94,7 +94,7 @@ class Families:
 
     def plan(self, chosen: Collection[Node]) -> tuple[Owners, dict[Value, Allocation], list[Operation]]:
         """For as much of the chosen families as can be planned: the plan, its sources, and the frees that must go."""
-        leaving = self.graph.ancestors(self.graph.node(value) for op in self.graph.returns for value in op.operands)
+        leaving = self.graph.ancestors(self.graph.returned)
         while True:
             # A family keeps its frees unless all of it gets new ones. What it simply forgets can still get one.
             blocked = set(filter(self._has_plain_frees, {self.of[source] for source in self.obstacles}))

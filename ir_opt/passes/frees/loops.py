@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from ir_opt.analysis.alias.graph import Node
-from ir_opt.analysis.flow.graphs import spread
+from ir_opt.analysis.flow.graphs import reachable
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.ownership import FaultKind
 from ir_opt.analysis.predicates import is_loop
@@ -72,7 +72,7 @@ def _sound_families(families: Families) -> set[Node]:
         if value.block and is_loop(value.block.owner) and value.owner is value.block
     }
     unsound = [fault.buffer for fault in ownership.faults if fault.kind is not FaultKind.RETURNS_BORROWED]
-    makers = map(graph.order.ops.__getitem__, graph.allocating)
+    makers = graph.allocating_ops
     given = [result for op in makers if not op.implements(Allocation) for result in op.results]
     unsound += [value for value in graph.descendants(given) if isinstance(value, Value)]
     unsound += [s for s in families.sources if not (s.defining_op and s.defining_op.implements(Allocation))]
@@ -85,7 +85,7 @@ def _settle_known_flags(analyses: FunctionAnalyses) -> None:
     known = []
     for flag, edges in analyses.edges.incoming.items():
         if flag.type == I1 and flag.users and flag.block and all(edge.is_exact for edge in edges):
-            sent = {constant_of(edge.values[edge.receivers.index(flag)]) for edge in edges if not edge.is_never_taken}
+            sent = {constant_of(edge.value_for(flag)) for edge in edges if not edge.is_never_taken}
             known += [(flag, bool(sent.pop()))] if len(sent) == 1 and None not in sent else []
     constants = []
     for flag, value in known:
@@ -121,7 +121,7 @@ def erase_dead_flags(analyses: FunctionAnalyses) -> None:
                     needs[flag] += receivers[op, number]  # A loop's argument and its result go together.
             else:
                 used.append(value)
-    live = spread(((value, None) for value in used), needs)
+    live = reachable(used, needs)
     dead = [flag for flag in slots if flag not in live]
     feeders = [value.defining_op for flag in dead for value in needs[flag]]
     for op, number in sorted({slot for flag in dead for slot in slots[flag]}, key=lambda slot: -slot[1]):

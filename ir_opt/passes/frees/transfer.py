@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 
-from ir_opt.analysis.flow.graphs import spread
-from ir_opt.analysis.flow.order import start_of
+from ir_opt.analysis.flow.graphs import reachable, spread
+from ir_opt.analysis.flow.order import insertion_point
 from ir_opt.analysis.lifetime.handovers import Handover, Slot
 from ir_opt.analysis.lifetime.owners import Endings, Owners, Point
 from ir_opt.analysis.predicates import views_behind
@@ -40,7 +40,7 @@ class Transfer:
         self.endings = {owner: owners.endings[owner] for owner in sorted(self.made_by, key=owners.order.defined_at)}
         self.heirs = owners.heirs
         testing = (owner for owner, endings in self.endings.items() if _tests_ownership(endings, tested_results))
-        self.tested = spread(((owner, None) for owner in testing), owners.givers)
+        self.tested = reachable(testing, owners.givers)
         """The owners whose flags some code would read. No other gets one."""
         self.movers = {slot: owner for owner, endings in self.endings.items() for slot in endings.moves}
         self.contestants: defaultdict[Handover, list[Value]] = defaultdict(list)
@@ -49,7 +49,7 @@ class Transfer:
                 self.contestants[handover].append(owner)
         self.contested = {slot for endings in self.endings.values() for slot in endings.slots[len(endings.moves) :]}
         parts = [slot for slot in (*self.movers, *self.contested) if _is_part(slot[0].values[slot[1]])]
-        self.parts = spread(((to, None) for way, slot in parts for to in way.receivers(slot)), owners.heirs)
+        self.parts = reachable((to for way, slot in parts for to in way.receivers(slot)), owners.heirs)
         """The owners that may be a view of only a part."""
         self.flags: dict[Value, Flag] = {source: owners.calls.flags.get(source, True) for source in sources}
         self.flag_slots: defaultdict[Handover, list[int]] = defaultdict(list)
@@ -171,8 +171,7 @@ class Transfer:
                 assert last
                 last.clone(InsertionPoint(point.blocks.append()))
             point = point.blocks[0]
-        point = start_of(point) if isinstance(point, Block) else point
-        return InsertionPoint.at_block_begin(point) if isinstance(point, Block) else InsertionPoint.after(point)
+        return insertion_point(point)
 
     def _free(self, maker: Maker, owner: Value, is_owned: Flag) -> None:
         if is_owned:
