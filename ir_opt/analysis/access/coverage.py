@@ -21,7 +21,7 @@ Box = tuple[range, ...]
 
 
 def _moving(pattern: Pattern) -> list[Term]:
-    return [term for term in pattern.terms if term.stride != 0 and term.size != 1]
+    return [term for term in pattern.terms if term.moves]
 
 
 def dense_order(pattern: Pattern | None) -> tuple[Loop, ...] | None:
@@ -67,8 +67,12 @@ def _reads_back(read: Footprint, write: Footprint) -> bool:
     if mine is None or theirs is None or read.turn < write.turn or read.user is write.user:
         return False
     shared = {term.loop for term in mine.terms if term.loop[0]} & {term.loop for term in theirs.terms}
-    tiles = [Counter((t.loop in shared and t.loop, t.stride, t.size) for t in _moving(p)) for p in (mine, theirs)]
-    return mine.is_placed and theirs.is_placed and mine.offset == theirs.offset and tiles[0] == tiles[1]
+
+    def tile(pattern: Pattern) -> Counter[tuple[Loop | None, Size, Size]]:
+        """Which loop makes a step matters only if it is around both."""
+        return Counter((loop if loop in shared else None, stride, size) for loop, stride, size in _moving(pattern))
+
+    return mine.is_placed and theirs.is_placed and mine.offset == theirs.offset and tile(mine) == tile(theirs)
 
 
 def go_in_step(reads: Sequence[Footprint], writes: Sequence[Footprint]) -> bool:
@@ -115,8 +119,8 @@ def _are_apart(a: Box, b: Box) -> bool:
 
 def are_disjoint(a: Footprint, b: Footprint) -> bool:
     """Of one root."""
-    boxes = box_of(a), box_of(b)
-    return boxes[0] is not None and boxes[1] is not None and _are_apart(boxes[0], boxes[1])
+    first, second = box_of(a), box_of(b)
+    return first is not None and second is not None and _are_apart(first, second)
 
 
 def parts_needed(writes: Iterable[Sequence[Footprint]]) -> int | None:
@@ -125,12 +129,12 @@ def parts_needed(writes: Iterable[Sequence[Footprint]]) -> int | None:
     elements = 0
     for count, footprints in enumerate(writes, 1):
         for footprint in footprints:
-            box = box_of(footprint) if not footprint.reads and footprint.pattern and _runs(footprint.pattern) else None
-            if box is None or not footprint.pattern:
+            pattern = footprint.pattern
+            if footprint.reads or pattern is None or not _runs(pattern) or (box := box_of(footprint)) is None:
                 return None
             boxes.append(box)
             elements += math.prod(map(len, box))
-            if elements == footprint.pattern.element_count:
+            if elements == pattern.element_count:
                 is_last = footprint is footprints[-1]
                 return count if is_last and all(_are_apart(a, b) for a, b in combinations(boxes, 2)) else None
     return None

@@ -14,10 +14,11 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ir_opt.analysis.access.maps import linear_form
 from ir_opt.analysis.access.polynomials import Size, product, split_off, symbols_in
 from ir_opt.analysis.access.windows import Window, dense_strides, index_of, shape_of, window_of
 from ir_opt.analysis.alias.calls import CallSummaries
-from ir_opt.ir.affine import AffineExpr
+from ir_opt.ir.affine import AffineExpr, AffineMapAttr
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces.scalars import Counter, Counts, Element, Subscripts
 from ir_opt.ir.interfaces.structure import Structure, Structured
@@ -39,6 +40,11 @@ class Term(NamedTuple):
     loop: Loop
     stride: Size
     size: Size
+
+    @property
+    def moves(self) -> bool:
+        """Its loop may reach more than one element."""
+        return self.stride != 0 and self.size != 1
 
 
 class Pattern(NamedTuple):
@@ -68,6 +74,16 @@ class Footprint:
     def value(self) -> Value:
         return self.user.operands[self.number]
 
+    @property
+    def map(self) -> AffineMapAttr | None:
+        """From the loops of a structured op to this operand's subscripts."""
+        return self.structure.maps[self.number] if self.structure else None
+
+    def has_elements_like(self, other: Footprint) -> bool:
+        """A view may show the same bytes as another type."""
+        a, b = self.value.type, other.value.type
+        return isinstance(a, MemRefType) and isinstance(b, MemRefType) and a.element_type == b.element_type
+
     @cached_property
     def window(self) -> Window:
         return window_of(self.value)
@@ -92,7 +108,9 @@ class Footprint:
         root_shape = window.shape if is_own_order else shape_of(window.root)
         if own is None or root_shape is None:
             return None
-        pattern = Pattern(window.offset + own[0], own[1], product(root_shape), True, window.strides is not None)
+        offset, terms = own
+        is_placed = window.strides is not None
+        pattern = Pattern(window.offset + offset, terms, product(root_shape), is_certain=True, is_placed=is_placed)
         return pattern if self.user is self.top else self._in_loops(pattern)
 
     def _own_loops(self, shape: Sequence[Size], strides: Sequence[Size]) -> tuple[Size, tuple[Term, ...]] | None:
@@ -121,7 +139,7 @@ class Footprint:
                 factor, offset = split_off(offset, counter.value)
                 offset += factor * lower
                 terms.insert(0, Term((op, number), factor * step, size))
-        sizes = [offset, *(size for term in terms for size in term[1:])]
+        sizes = [offset, *(size for term in terms for size in (term.stride, term.size))]
         if any(is_inside(name, self.top) for size in sizes for name in symbols_in(size)):
             return None
         return pattern._replace(offset=offset, terms=tuple(terms), is_certain=is_certain)
@@ -132,10 +150,8 @@ def footprints_of(top: Operation, user: Operation, numbers: Sequence[int], calls
     if len(user.operands) > MANY_OPERANDS:
         return [Footprint(top, user, number, True, True) for number in numbers]
     if structure := structure_of(user):
-        is_read = [number not in structure.outputs or number in structure.accumulated for number in numbers]
-        return [
-            Footprint(top, user, n, r, n in structure.outputs, structure) for n, r in zip(numbers, is_read, strict=True)
-        ]
+        outputs, accumulated = structure.outputs, structure.accumulated
+        return [Footprint(top, user, n, n not in outputs or n in accumulated, n in outputs, structure) for n in numbers]
     if (subscripts := user.interface(Subscripts)) and (element := subscripts.element(user)):
         is_store = element.stored is not None
         numbers = [n for n in numbers if user.operands[n] is element.buffer]
@@ -179,11 +195,11 @@ def _structured(
         if (loop := expression.dimension) is not None:
             steps[loop], sizes[loop] = steps[loop] + stride, size
             continue
-        if (linear := expression.linear) is None or any(name[0] != "d" for name in linear[1]):
+        if (linear := linear_form(expression)) is None:
             return None
-        offset += stride * linear[0]
-        for name, factor in linear[1].items():
-            steps[int(name[1:])] += stride * factor
+        offset += stride * linear.constant
+        for loop, factor in linear.factors.items():
+            steps[loop] += stride * factor
     if None in sizes:
         sizes = [other if size is None else size for size, other in zip(sizes, loop_sizes(op, structure), strict=True)]
     terms = [
@@ -206,8 +222,8 @@ def _subscripted(element: Element, strides: Sequence[Size]) -> tuple[Size, tuple
 def _applied(expression: AffineExpr, inputs: Sequence[Size], dimension_count: int) -> Size | None:
     if (linear := expression.linear) is None:
         return None
-    named = ((inputs[int(name[1:]) + (dimension_count if name[0] == "s" else 0)], a) for name, a in linear[1].items())
-    return sum((size * factor for size, factor in named), start=linear[0])
+    (constant, factors), first = linear, {"d": 0, "s": dimension_count}
+    return sum((inputs[first[name[0]] + int(name[1:])] * factor for name, factor in factors.items()), start=constant)
 
 
 def _extent(counter: Counter) -> tuple[Size, int, Size] | None:

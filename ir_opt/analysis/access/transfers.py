@@ -37,8 +37,7 @@ class Transfer(NamedTuple):
         if isinstance(source, Value):
             return False
         if target.structure:
-            map = target.structure.maps[target.number]
-            return map is not None and map.is_permutation and target.structure.maps[source.number] == map
+            return target.map is not None and target.map.is_permutation and source.map == target.map
         is_alike = source.value.type == target.value.type and source.window.is_dense and target.window.is_dense
         is_outside = not any(is_inside(footprint.value, target.top) for footprint in (source, target))
         return (

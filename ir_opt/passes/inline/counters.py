@@ -2,51 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from ir_opt.analysis.access.footprints import Footprint, Pattern
-from ir_opt.ir.affine import AffineMapAttr, linear_expression
-
-Linear = tuple[int, dict[int, int]]
-"""A constant, and the coefficient of each of the reader's loops."""
+from ir_opt.analysis.access.maps import Linear, is_direct, linear_form
+from ir_opt.ir.affine import AffineMapAttr
 
 
 def loops_in_terms_of(write: Footprint, read: Footprint) -> list[Linear] | None:
-    """For each of the producer's loops, how many turns it had made."""
-    written, wanted = (each.structure.maps[each.number] if each.structure else None for each in (write, read))
-    is_direct = written and all(each.dimension is not None or each.constant == 0 for each in written.results)
-    if written and wanted and is_direct and read.value is write.value:
-        return _by_subscripts(written, wanted)
+    """For each of the producer's loops, how many turns it had made, in terms of the reader's loops."""
+    if write.map and read.map and is_direct(write.map) and read.value is write.value:
+        return _by_subscripts(write.map, read.map)
     if not (write.pattern and write.pattern.is_placed and read.pattern and read.pattern.is_placed):
         return None
-    return _by_twins(write.pattern, read.pattern) or _by_digits(write.pattern, read.pattern)
+    return _by_equal_steps(write.pattern, read.pattern) or _by_digits(write.pattern, read.pattern)
 
 
 def _by_subscripts(written: AffineMapAttr, wanted: AffineMapAttr) -> list[Linear] | None:
-    loops: list[Linear] = [(0, {}) for _ in range(written.dimension_count)]
+    loops = [Linear(0, {}) for _ in range(written.dimension_count)]
     for mine, theirs in zip(written.results, wanted.results, strict=True):
-        if (linear := theirs.linear) is None:
+        if (linear := linear_form(theirs)) is None:
             return None
         if mine.dimension is not None:
-            loops[mine.dimension] = linear[0], {int(name[1:]): factor for name, factor in linear[1].items()}
+            loops[mine.dimension] = linear
     return loops
 
 
-def _by_twins(write: Pattern, read: Pattern) -> list[Linear] | None:
+def _by_equal_steps(write: Pattern, read: Pattern) -> list[Linear] | None:
     """Each loop has one in the reader that makes the same steps. This needs no static size."""
-    twins = {term[1:]: number for number, term in enumerate(read.terms) if term.stride != 0 and term.size != 1}
-    moving = [term[1:] for term in write.terms if term.size != 1]
-    is_all = sum(term.stride != 0 and term.size != 1 for term in read.terms) == len(moving)
-    if read.offset != 0 or not is_all or twins.keys() != set(moving):
+    by_steps = {(term.stride, term.size): number for number, term in enumerate(read.terms) if term.moves}
+    moving = [(term.stride, term.size) for term in write.terms if term.size != 1]
+    is_all = sum(term.moves for term in read.terms) == len(moving)
+    if read.offset != 0 or not is_all or by_steps.keys() != set(moving):
         return None
-    return [(0, {twins[term[1:]]: 1} if term.size != 1 else {}) for term in write.terms]
+    return [Linear(0, {by_steps[term.stride, term.size]: 1} if term.size != 1 else {}) for term in write.terms]
 
 
 def _by_digits(write: Pattern, read: Pattern) -> list[Linear] | None:
     """The producer's counters are the digits of the element's number. Each of the reader's must stay within one."""
-    loops: list[Linear] = [(0, {}) for _ in write.terms]
+    loops = [Linear(0, {}) for _ in write.terms]
     digits = {n: (term.stride, term.size) for n, term in enumerate(write.terms) if term.size != 1}
-    steps = {n: (term.stride, term.size) for n, term in enumerate(read.terms) if term.stride != 0 and term.size != 1}
+    steps = {n: (term.stride, term.size) for n, term in enumerate(read.terms) if term.moves}
     offset = read.offset
     for loop, (unit, base) in digits.items():
         if not (isinstance(unit, int) and isinstance(base, int) and isinstance(offset, int)):
@@ -59,19 +53,5 @@ def _by_digits(write: Pattern, read: Pattern) -> list[Linear] | None:
                 del steps[other]
         if highest >= base:
             return None
-        loops[loop] = start, factors
+        loops[loop] = Linear(start, factors)
     return None if steps else loops
-
-
-def composed(map: AffineMapAttr, loops: Sequence[Linear], loop_count: int) -> AffineMapAttr | None:
-    results = []
-    for expression in map.results:
-        if (linear := expression.linear) is None:
-            return None
-        constant, factors = linear[0], dict[int, int]()
-        for name, factor in linear[1].items():
-            start, inner = loops[int(name[1:])]
-            constant += factor * start
-            factors |= {loop: factors.get(loop, 0) + factor * each for loop, each in inner.items()}
-        results.append(linear_expression(constant, {loop: factor for loop, factor in factors.items() if factor}))
-    return AffineMapAttr(loop_count, 0, results)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.footprints import Footprint
+from ir_opt.analysis.access.maps import Linear
 from ir_opt.analysis.access.nests import nest_of
 from ir_opt.analysis.access.windows import index_of
 from ir_opt.ir.cloning import IRMapping, clone_operation
@@ -12,7 +13,7 @@ from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import INDEX
 from ir_opt.ir.values import Value
 from ir_opt.passes.cleanup import erase_unused, erase_with_feeders
-from ir_opt.passes.inline.counters import Linear, loops_in_terms_of
+from ir_opt.passes.inline.counters import loops_in_terms_of
 from ir_opt.passes.inline.production import Production, Reader
 from ir_opt.rewrite.maker import Maker
 
@@ -33,7 +34,9 @@ class IntoLoads:
         # What is a valid subscript in an affine loop need not be one in another loop, nor the other way round.
         if len(set(map(_is_affine, (*mine, *theirs)))) > 1:
             return False
-        self.counters[read] = {counter: _of(theirs, linear) for counter, linear in zip(mine, loops, strict=True)}
+        self.counters[read] = {
+            counter: _by_counter(theirs, linear) for counter, linear in zip(mine, loops, strict=True)
+        }
         return True
 
     def carry_out(self) -> Operation:
@@ -75,5 +78,5 @@ def _is_affine(counter: Value) -> bool:
     return counts is not None and counts.is_affine
 
 
-def _of(counters: list[Value], linear: Linear) -> tuple[int, dict[Value, int]]:
-    return linear[0], {counters[loop]: factor for loop, factor in linear[1].items()}
+def _by_counter(counters: list[Value], linear: Linear) -> tuple[int, dict[Value, int]]:
+    return linear.constant, {counters[loop]: factor for loop, factor in linear.factors.items()}

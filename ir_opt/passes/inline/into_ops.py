@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from ir_opt.analysis.access import coverage
 from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.footprints import Footprint, footprints_of, loop_sizes
+from ir_opt.analysis.access.maps import Linear, composed, is_direct, linear_form
 from ir_opt.analysis.access.polynomials import Size
 from ir_opt.analysis.access.windows import shape_of, window_of
 from ir_opt.ir.affine import AffineMapAttr
@@ -17,7 +18,7 @@ from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.cleanup import erase_with_feeders
-from ir_opt.passes.inline.counters import Linear, composed, loops_in_terms_of
+from ir_opt.passes.inline.counters import loops_in_terms_of
 from ir_opt.passes.inline.production import Production, Reader
 from ir_opt.rewrite.maker import Maker
 from ir_opt.rewrite.structured import Operand, body_of, make_generic, make_index, value_outside
@@ -43,45 +44,38 @@ class IntoOp:
         self.is_possible = self.is_possible and not dependences.makes_aliases(op)
         if self.is_possible:
             kept = [operand for n, operand in self.own.items() if n not in self.taken and n not in structure.outputs]
-            self.inputs = list(dict.fromkeys([*kept, *self.new_inputs()]))
+            self.inputs = list(dict.fromkeys([*kept, *self._new_inputs()]))
             self.outputs = [self.own[number] for number in structure.outputs]
             is_small = len(self.inputs) <= max(_MOST_INPUTS, len(op.operands))
             self.is_possible = is_small and self._has_the_same_loops() and self._reads_before_it_writes(dependences)
 
-    def new_inputs(self) -> Iterable[Operand]:
+    def _new_inputs(self) -> Iterable[Operand]:
         return (operand for inputs in self.taken.values() for operand in inputs.values())
 
     def _add_read(self, read: Footprint) -> bool:
         production = self.production
-        types = [
-            value.type.element_type
-            for value in (read.value, production.write.value)
-            if isinstance(value.type, MemRefType)
-        ]
-        if types[0] != types[1] or (loops := loops_in_terms_of(production.write, read)) is None:
+        if not read.has_elements_like(production.write) or (loops := loops_in_terms_of(production.write, read)) is None:
             return False
         indices = (loops[index.loop(op)] for op in production.op.walk() if (index := op.interface(LoopIndex)))
         if any(factors and (constant or list(factors.values()) != [1]) for constant, factors in indices):
             return False
         self.loops[read.number], self.taken[read.number] = loops, {}
-        for number in (source.number for source in production.sources):
-            map = self.produced.maps[number]
-            if not map or not (map := composed(map, loops, self.loop_count)):
+        for source in production.sources:
+            if not source.map or not (map := composed(source.map, loops, self.loop_count)):
                 return False
-            self.taken[read.number][number] = Operand(production.op.operands[number], map)
+            self.taken[read.number][source.number] = Operand(source.value, map)
         return True
 
     def _has_the_same_loops(self) -> bool:
         """An op's loops are as large as the dimensions that they alone run over, so each needs one, of the old size."""
         sizes, bounded = loop_sizes(self.reader.op, self.structure), set()
-        is_direct = all(read.value is self.production.write.value for read in self.reader.reads)
-        maps = (map for source in self.production.sources if (map := self.produced.maps[source.number]))
-        is_direct &= all(each.dimension is not None or each.constant == 0 for map in maps for each in map.results)
+        sizes_carry_over = all(read.value is self.production.write.value for read in self.reader.reads)
+        sizes_carry_over &= all(is_direct(source.map) for source in self.production.sources if source.map)
         for operand in (*self.inputs, *self.outputs):
             for expression, size in zip(operand.map.results, shape_of(operand.value) or (), strict=True):
                 if (loop := expression.dimension) is not None:
                     is_static = isinstance(size, int) and isinstance(sizes[loop], int)
-                    if size != sizes[loop] and (is_static or not (is_direct or operand in self.own.values())):
+                    if size != sizes[loop] and (is_static or not (sizes_carry_over or operand in self.own.values())):
                         return False
                     bounded.add(loop)
         return len(bounded) == self.loop_count
@@ -90,15 +84,16 @@ class IntoOp:
         """A new input is apart from each output, or is the very element that the step then writes."""
         op, structure = self.reader.op, self.structure
         for write in footprints_of(op, op, structure.outputs, dependences.calls):
-            for operand in self.new_inputs():
-                if dependences.may_alias(dependences.root(operand.value), dependences.root(write.value), op) and not (
-                    self._is_same_element(operand, self.own[write.number]) and coverage.touches_each_once(write)
-                ):
+            for operand in self._new_inputs():
+                if not dependences.may_alias(dependences.root(operand.value), dependences.root(write.value), op):
+                    continue
+                if not (self._is_same_element(operand, self.own[write.number]) and coverage.touches_each_once(write)):
                     return False
         return True
 
     def _is_same_element(self, a: Operand, b: Operand) -> bool:
-        return element_pattern(a, self.loop_count) == element_pattern(b, self.loop_count) is not None
+        first, second = _element_pattern(a, self.loop_count), _element_pattern(b, self.loop_count)
+        return first is not None and first == second
 
     def carry_out(self) -> Operation:
         """Replaces the reader."""
@@ -142,7 +137,7 @@ class IntoOp:
         return mapping.lookup_or_default(last.operands[0])
 
 
-def element_pattern(operand: Operand, loop_count: int) -> object:
+def _element_pattern(operand: Operand, loop_count: int) -> object:
     """Equal for operands of one op that are the same element at each step. None if that cannot be told."""
     window = window_of(operand.value)
     offset = window.offset
@@ -150,9 +145,9 @@ def element_pattern(operand: Operand, loop_count: int) -> object:
     if window.strides is None or window.shape is None:
         return None
     for expression, stride, size in zip(operand.map.results, window.strides, window.shape, strict=True):
-        if (linear := expression.linear) is None:
+        if (linear := linear_form(expression)) is None:
             return None
-        offset += stride * linear[0]
-        for name, factor in linear[1].items() if size != 1 else ():
-            steps[int(name[1:])] += stride * factor
+        offset += stride * linear.constant
+        for loop, factor in linear.factors.items() if size != 1 else ():
+            steps[loop] += stride * factor
     return window.root, offset, steps

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.footprints import Footprint
+from ir_opt.analysis.access.maps import composed, linear_form
 from ir_opt.analysis.access.windows import window_of
 from ir_opt.ir.affine import permutation_map
 from ir_opt.ir.interfaces.structure import Structure
 from ir_opt.ir.types import MemRefType
 from ir_opt.passes.cleanup import erase_unused
-from ir_opt.passes.inline.counters import composed, loops_in_terms_of
+from ir_opt.passes.inline.counters import loops_in_terms_of
 from ir_opt.passes.inline.production import Production, Reader
 from ir_opt.rewrite.maker import Maker
 from ir_opt.rewrite.structured import can_transpose, transposed
@@ -36,7 +37,7 @@ class IntoViews:
         wanted, given = read.value.type, self.source.value.type
         if not (isinstance(wanted, MemRefType) and isinstance(given, MemRefType) and wanted.shape and given.shape):
             return False
-        if not read.window.is_whole or wanted.element_type != given.element_type:
+        if not read.window.is_whole or not read.has_elements_like(self.source):
             return False
         order = self._order_for(read, len(wanted.shape))
         if order is None or tuple(given.shape[d] for d in order) != wanted.shape:
@@ -48,8 +49,7 @@ class IntoViews:
         """It asks which element of the source an op would get that went through the operand in order."""
         in_order = Structure([permutation_map(range(rank))] * len(read.user.operands), ())
         loops = loops_in_terms_of(self.write, Footprint(read.top, read.user, read.number, True, False, in_order))
-        source_map = self.source.structure.maps[self.source.number] if self.source.structure else None
-        map = composed(source_map, loops, rank) if loops is not None and source_map else None
+        map = composed(self.source.map, loops, rank) if loops is not None and self.source.map else None
         if map is None or not map.is_permutation:
             return None
         return sorted(range(len(map.results)), key=lambda d: map.results[d].dimension or 0)
@@ -69,8 +69,7 @@ class IntoViews:
 
 
 def _goes_along_rows(read: Footprint) -> bool:
-    map = read.structure.maps[read.number] if read.structure else None
-    if not map:
+    if not read.map:
         return False
-    linear = map.results[-1].linear
-    return linear is None or f"d{map.dimension_count - 1}" in linear[1]
+    linear = linear_form(read.map.results[-1])
+    return linear is None or read.map.dimension_count - 1 in linear.factors

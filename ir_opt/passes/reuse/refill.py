@@ -92,7 +92,7 @@ class _Template:
             return False
         if not isinstance(target.type, MemRefType) or not isinstance(filled.value.type, MemRefType):
             return False
-        if not (_has_elements_of(source, fill) and target.type.memory_space == filled.value.type.memory_space):
+        if not (source.has_elements_like(filled) and target.type.memory_space == filled.value.type.memory_space):
             return False
         if not filled.structure:  # The loops of a nest have the sizes of its own buffer.
             is_root = filled.value is self.buffer.value and target.type.shape == filled.value.type.shape
@@ -144,14 +144,8 @@ class _Template:
 
 def _replace_load(read: Footprint, fill: Transfer) -> bool:
     is_placed = read.window.strides is not None or read.value is read.window.root
-    if not (read.element and not read.element.lanes and is_placed and _has_elements_of(read, fill)):
+    if not (read.element and not read.element.lanes and is_placed and read.has_elements_like(fill.target)):
         return False
     assert isinstance(fill.source, Value)
     Rewriter(InsertionPoint(read.user)).replace_op(read.user, value_outside(fill.source, fill.target.top, read.user))
     return True
-
-
-def _has_elements_of(read: Footprint, fill: Transfer) -> bool:
-    """A view may show the same bytes as another type."""
-    types = [type.element_type for type in (read.value.type, fill.target.value.type) if isinstance(type, MemRefType)]
-    return len(types) == 2 and types[0] == types[1]
