@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from ir_opt.ir.diagnostics import MLIRError
-from ir_opt.passes.pipeline import Step, make_pass, parse_bool, parse_pipeline
+from ir_opt.passes.options import make_pass, parse_bool
+from ir_opt.passes.pipeline import Step, parse_pipeline
 from ir_opt.passes.registry import PASSES, suggestion
 
 

@@ -19,7 +19,8 @@ from ir_opt.ir.module import Module
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.source import Source
 from ir_opt.passes.manager import InternalError, Watcher, needs_buffers, run_passes
-from ir_opt.passes.pipeline import Step, options_of
+from ir_opt.passes.options import options_of
+from ir_opt.passes.pipeline import Step
 from ir_opt.syntax.parser import parse
 from ir_opt.syntax.printer import PrintOptions, print_pieces
 

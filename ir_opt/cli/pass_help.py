@@ -8,7 +8,7 @@ import click
 
 from ir_opt.passes.base import BufferPass
 from ir_opt.passes.minimize_peak_memory import MinimizePeakMemory
-from ir_opt.passes.pipeline import PassOption, options_of
+from ir_opt.passes.options import PassOption, options_of
 from ir_opt.passes.registry import PASSES, find_pass
 
 _JOBS = {

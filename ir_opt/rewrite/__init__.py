@@ -1,1 +1,1 @@
-"""Rewrite rules written as IR, and the structural equality that matches them."""
+"""Rewrite rules written as IR, the structural equality that matches them, and the makers of new ops."""

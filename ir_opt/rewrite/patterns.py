@@ -13,9 +13,9 @@ from ir_opt.ir.builder import InsertionPoint, inherit_origin
 from ir_opt.ir.cloning import IRMapping, clone_operation
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import MLIRError, note
-from ir_opt.ir.effects import effects_of
+from ir_opt.ir.effects import effects_of, has_timing
 from ir_opt.ir.guards import expect
-from ir_opt.ir.interfaces import Asynchronous, Call, JoinsGroup, Wait
+from ir_opt.ir.interfaces import Call
 from ir_opt.ir.locations import Aliases
 from ir_opt.ir.module import Module, as_operation
 from ir_opt.ir.operation import Operation
@@ -193,7 +193,7 @@ def _has_side_effects(op: Operation) -> bool:
     # `Effects` speaks only of memory. An op with no results, such as an assertion, is there for some other effect.
     if effects is None or effects.allocated or effects.is_barrier or not op.results:
         return True
-    if any(op.interface(interface) is not None for interface in (Call, Asynchronous, Wait, JoinsGroup)):
+    if op.implements(Call) or has_timing(op.prototype.definition):
         return True
     touched = [value.type for value in effects.accessed + effects.freed + effects.kept]
     return any(type.may_refer_to_memory and not isinstance(type, TensorType) for type in touched)

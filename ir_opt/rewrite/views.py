@@ -1,10 +1,11 @@
-"""Builds views: of a box in a buffer, of its elements in another shape, or like one that another buffer has."""
+"""Builds views: of a box in a buffer, of its elements in another shape or order, or like those of another buffer."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from ir_opt.ir.attributes import DYNAMIC, ArrayAttr, Attribute, IntegerArrayAttr, IntegerAttr
+from ir_opt.ir.affine import permutation_map
+from ir_opt.ir.attributes import DYNAMIC, ArrayAttr, Attribute, IntegerArrayAttr, IntegerAttr, StridedLayoutAttr
 from ir_opt.ir.builder import build, inherit_origin
 from ir_opt.ir.interfaces.structure import Retypes, Slices
 from ir_opt.ir.layouts import layout_of, product, static_shape
@@ -18,7 +19,7 @@ Mixed = Sequence[int | Value]
 
 
 def can_be_sliced(buffer: Value) -> bool:
-    """Its type tells its strides, which that of a subview must give."""
+    """Its type tells its strides, which that of a subview, or of a transposed view, must give."""
     return isinstance(buffer.type, MemRefType) and layout_of(buffer.type) is not None
 
 
@@ -93,3 +94,14 @@ def _view(
     assert type, f"no layout for a {name} of {source}"
     op.result.type, op.prototype = type, op.prototype.replace(result_types=[type])
     return maker.point.insert(inherit_origin(op, maker.origin)).result
+
+
+def transposed(maker: Maker, source: Value, order: Sequence[int]) -> Value:
+    """The view whose dimension d is the source's `order[d]`."""
+    type = source.type
+    if list(order) == sorted(order) or not isinstance(type, MemRefType):
+        return source
+    (offset, *strides), shape = layout_of(type) or [], type.shape or ()
+    layout = StridedLayoutAttr([strides[d] for d in order], offset)
+    result = MemRefType([shape[d] for d in order], type.element_type, layout, type.memory_space)
+    return maker.op("memref.transpose", [source], [result], {"permutation": permutation_map(order)}).result

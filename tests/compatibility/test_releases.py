@@ -69,7 +69,7 @@ def test_declarations_and_report(release, tmp_path):
 
 
 def test_flags(release):
-    from ir_opt.passes.pipeline import make_pass
+    from ir_opt.passes.options import make_pass
 
     offered = flags()
     for released in (release / "flags.txt").read_text().split():

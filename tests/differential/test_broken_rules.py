@@ -81,7 +81,7 @@ BELIEFS = {
     "any operands bound the loops": (FOLD, f"{INLINE}.into_ops.IntoOp._has_the_same_loops", always(True)),
     "no reader writes a source": (FUSE, f"{INLINE}.into_ops.IntoOp._reads_before_it_writes", always(True)),
     "all counters are alike": (FUSE, f"{INLINE}.into_ops.make_index", of_the_first_loop),
-    "only fills write": ("reorder-ops", "passes.schedule.reorder.Graph._memory", readers_write_nothing),
+    "only fills write": ("reorder-ops", "passes.schedule.graph.DependenceGraph._memory", readers_write_nothing),
     "no turn reads old scratch": ("sink-into-loops", f"{ACCESS}.coverage.overwrites", always(True)),
     "carried scratch is dead": ("hand-over-loop-buffers", "passes.frees.carried_scratch._outlasts", always(False)),
     "all sizes are alike": ("resolve-buffer-sizes", "passes.reuse.sizes.size_source", of_the_first_dimension),

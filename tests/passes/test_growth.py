@@ -76,7 +76,7 @@ def calls_made(text):
 
 @pytest.mark.parametrize("load", [concatenation, tiling, chained_views, chained_selects, many_operands])
 def test_linear(load, monkeypatch):
-    monkeypatch.setattr(dependences, "LONGEST_WINDOW", 32)  # Growth is linear only beyond the length of a window.
+    monkeypatch.setattr(dependences, "LONGEST_STRETCH", 32)  # Growth is linear only beyond that length.
     calls_made(load(2))  # Imports what the passes need.
     small, large = (calls_made(load(n)) for n in (150, 450))
     assert large < 3.8 * small

@@ -6,7 +6,7 @@ from toy_passes import Tag
 from ir_opt import MLIRError, Module
 from ir_opt.passes.base import Pass
 from ir_opt.passes.manager import PassManager
-from ir_opt.passes.pipeline import make_pass
+from ir_opt.passes.options import make_pass
 from ir_opt.passes.registry import PASSES, find_pass, register_pass
 
 pytestmark = pytest.mark.usefixtures("toy_passes")

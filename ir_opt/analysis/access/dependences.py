@@ -3,40 +3,31 @@
 Model: a root is *private* up to the first op that loses track of it, so only its own views reach it. All other memory
 is one pool, less the constants, which nothing writes, and the arguments that are marked `llvm.noalias`.
 Invariant: it reads the IR as it is now. A pass that changes where track is lost of a root must call `forget_roots`.
-Not tried: windows of more than some hundred ops, which keeps each pass linear.
+Not tried: ops that stand more than `LONGEST_STRETCH` apart, which keeps each pass linear.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ir_opt.analysis.access.footprints import Footprint, footprints_of
+from ir_opt.analysis.access.uses import Use, is_understood, uses_by_root, uses_in
 from ir_opt.analysis.access.windows import root_of
 from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.analysis.flow.order import ops_in
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.lifetime.history import Histories
-from ir_opt.analysis.predicates import is_loop
 from ir_opt.ir.attributes import ArrayAttr, DictionaryAttr
-from ir_opt.ir.definitions import Trait
-from ir_opt.ir.effects import effects_of, has_timing
+from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Call, CurrentDevice
-from ir_opt.ir.interfaces.scalars import Counts
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.revision import until_changed
 from ir_opt.ir.symbols import SymbolTables
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
-from ir_opt.ir.verifier import Declaration, SymbolUse
+from ir_opt.ir.verifier import SymbolUse
 
-LONGEST_WINDOW = 1024
-
-
-class Use(NamedTuple):
-    user: Operation
-    number: int
-    root: Value
+LONGEST_STRETCH = 1024
 
 
 class Contact(NamedTuple):
@@ -58,65 +49,37 @@ class Contact(NamedTuple):
 _UNTOUCHED = Contact([])
 
 
-@until_changed
-def uses_in(op: Operation) -> Sequence[Use]:
-    """Of values that may refer to memory, by the op or in it."""
-    return [
-        Use(user, number, root_of(value))
-        for user in ops_in(op)
-        for number, value in enumerate(user.operands)
-        if value.type.may_refer_to_memory
-    ]
-
-
-@until_changed
-def uses_by_root(op: Operation) -> Mapping[Value, Sequence[Use]]:
-    found: dict[Value, list[Use]] = {}
-    for use in uses_in(op):
-        found.setdefault(use.root, []).append(use)
-    return found
-
-
-@until_changed
-def is_understood(op: Operation) -> bool:
-    """It and all in it touch only the memory that they name, and are done when they return."""
-    return all(map(_is_understood, ops_in(op)))
-
-
 class Dependences:
+    root = staticmethod(root_of)
+    uses = staticmethod(uses_in)
+    is_understood = staticmethod(is_understood)
+
     def __init__(self, histories: Histories, calls: CallSummaries) -> None:
         self.histories, self.graph, self.calls = histories, histories.graph, calls
         self._lost_at: dict[Value, Operation | bool] = {}
         """For a root: the op that loses track of it, True if none does, or False if it never was private."""
         self._symbols = SymbolTables()
-        self._unaliased = _unaliased_arguments(self.graph.order.function).difference(
-            self.graph.escaping, self.graph.targets
-        )
-
-    root = staticmethod(root_of)
+        marked = _unaliased_arguments(self.graph.order.function)
+        self._unaliased = marked.difference(self.graph.escaping, self.graph.targets)
 
     def forget_roots(self, *merged: Value) -> None:
         for root in merged:
             self._lost_at.pop(root, None)
 
-    uses = staticmethod(uses_in)
-    is_understood = staticmethod(is_understood)
-
     def is_private(self, root: Value, at: Operation) -> bool:
         """Up to the end of an op."""
         if root not in self._lost_at:
-            history = self.histories.of_buffer(root)
-            lost = (
-                (access.op for access in history.accesses if access.loses_track and not access.is_free)
-                if history
-                else ()
-            )
-            self._lost_at[root] = history is not None and next(iter(lost), True)
+            self._lost_at[root] = self._find_loss(root)
         lost_at = self._lost_at[root]
         if isinstance(lost_at, bool):
             return lost_at
         beside = at.ancestor_in(lost_at.block) if type(lost_at) is Operation and lost_at.block else None
         return beside is not None and beside.order < lost_at.order
+
+    def _find_loss(self, root: Value) -> Operation | bool:
+        if (history := self.histories.of_buffer(root)) is None:
+            return False
+        return next((access.op for access in history.accesses if access.loses_track and not access.is_free), True)
 
     def is_constant(self, root: Value) -> bool:
         op = root.defining_op
@@ -138,11 +101,14 @@ class Dependences:
 
     def may_change_inside(self, op: Operation, root: Value) -> bool:
         """Whether what runs in the op's regions may write the buffer, or free it."""
-        inner = (use for use in self.uses(op) if use.user is not op and self.may_alias(root, use.root, op))
-        return not self.is_understood(op) or any(
-            _may_free(use) or any(each.writes for each in footprints_of(op, use.user, [use.number], self.calls))
-            for use in inner
+        inner = (use for use in uses_in(op) if use.user is not op and self.may_alias(root, use.root, op))
+        return not is_understood(op) or any(
+            _may_free(use) or any(each.writes for each in self.footprints(op, [use])) for use in inner
         )
+
+    def footprints(self, op: Operation, uses: Iterable[Use]) -> list[Footprint]:
+        """Of some uses by the op or in it."""
+        return [found for use in uses for found in footprints_of(op, use.user, [use.number], self.calls)]
 
     def contact(self, op: Operation, root: Value) -> Contact:
         uses, own = uses_in(op), uses_by_root(op).get(root, ())
@@ -150,53 +116,33 @@ class Dependences:
             return _UNTOUCHED
         if own and is_plain_free(op) and not op.implements(CurrentDevice):
             return Contact([], is_free=True)
-        footprints = [found for use in own for found in footprints_of(op, use.user, [use.number], self.calls)]
+        footprints = self.footprints(op, own)
         is_obscure = any(_may_free(use) for use in own)
         if self.is_private(root, op) or self.is_constant(root):
             return Contact(footprints, is_obscure=is_obscure)
         others = [use for use in uses if use.root is not root and self.may_alias(root, use.root, op)]
-        touched = [found for use in others for found in footprints_of(op, use.user, [use.number], self.calls)]
-        is_obscure |= not self.is_understood(op) or any(map(_may_free, others)) or any(each.writes for each in touched)
+        touched = self.footprints(op, others)
+        is_obscure |= not is_understood(op) or any(map(_may_free, others)) or any(each.writes for each in touched)
         is_obscure |= any(not isinstance(use.root.type, MemRefType) for use in others)
         return Contact(footprints, is_obscure=is_obscure, may_read_unseen=bool(touched))
 
 
 def ops_after(op: Operation, end: Operation | None = None) -> Iterator[Operation]:
-    """Up to `end`, or else as far as a window goes."""
+    """Up to `end`, or else as far as a pass may look."""
     following = op.next
-    for _ in range(LONGEST_WINDOW):
+    for _ in range(LONGEST_STRETCH):
         if following is None or following is end:
             return
         yield following
         following = following.next
 
 
-def window_between(first: Operation, last: Operation) -> list[Operation] | None:
+def ops_between(first: Operation, last: Operation) -> list[Operation] | None:
     """None unless they are in one block, in this order, and near enough. A jump stands for blocks that are not."""
-    is_straight = first.block is last.block and first.order < last.order and not last.successors
-    ops = list(ops_after(first, last)) if is_straight else None
-    return ops if ops is not None and (ops[-1] if ops else first).next is last else None
-
-
-def has_hidden_effects(op: Operation) -> bool:
-    """It, or an op in it, may do something that is no access to a buffer: assert, print, or never return."""
-    return not all(map(_only_computes_or_accesses, ops_in(op)))
-
-
-def _only_computes_or_accesses(op: Operation) -> bool:
-    effects = effects_of(op)
-    if effects is None or op.implements(Call) or op.implements(Declaration):
-        return False
-    if op.regions:
-        return not is_loop(op) or op.implements(Counts)
-    if effects.is_stateless or op.has_trait(Trait.TERMINATOR):
-        return True
-    return bool(effects.accessed or effects.allocated or effects.freed)
-
-
-def _is_understood(op: Operation) -> bool:
-    effects = effects_of(op)
-    return not (effects is None or op.implements(Call) or has_timing(op.prototype.definition) or effects.is_barrier)
+    if first.block is not last.block or first.order >= last.order or last.successors:
+        return None
+    ops = list(ops_after(first, last))
+    return ops if (ops[-1] if ops else first).next is last else None
 
 
 def _may_free(use: Use) -> bool:

@@ -22,7 +22,7 @@ from ir_opt.analysis.flow.graphs import reachable, spread
 from ir_opt.analysis.flow.order import insertion_point
 from ir_opt.analysis.lifetime.fences import Fences
 from ir_opt.analysis.lifetime.frees import is_plain_free
-from ir_opt.analysis.predicates import is_loop, is_only_a_view, is_pure_view
+from ir_opt.analysis.predicates import is_loop, is_only_a_view
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.effects import effects_of, timing_of
 from ir_opt.ir.interfaces import Allocation, Asynchronous, holds
@@ -33,7 +33,8 @@ from ir_opt.ir.revision import until_changed
 from ir_opt.ir.types import INDEX, MemRefType
 from ir_opt.ir.values import Value
 
-_FEW = 16
+# The most accesses that may overwrite a buffer together.
+_MOST_PARTS = 64
 
 
 class Histories:
@@ -247,7 +248,7 @@ class History:
         access = self.accesses[index]
         if access.overwrites or not access.may_write or any(footprint.reads for footprint in access.footprints):
             return access.overwrites
-        parts = self.accesses[index : index + 4 * _FEW]
+        parts = self.accesses[index : index + _MOST_PARTS]
         count = coverage.parts_needed(part.footprints for part in parts)
         return count is not None and not any(part.loses_track or part.op.successors for part in parts[:count])
 
@@ -292,22 +293,6 @@ def are_alike(a: Operation, b: Operation) -> bool:
     """Whether memory from either allocation is of the kind that the other asks for."""
     allocation, spaces = b.interface(Allocation), {getattr(op.results[0].type, "memory_space", op) for op in (a, b)}
     return allocation is not None and len(spaces) == 1 and allocation.may_share(a, b)
-
-
-def has_work_between(first: Operation, access: Operation) -> bool:
-    """Passing a few views and other allocations for the same op would only shuffle the text."""
-    op = first.next
-    for _ in range(_FEW):
-        if op is access:
-            return False
-        if op is None or not (_is_needed_by(op, access) or is_pure_view(op)):
-            break
-        op = op.next
-    return True
-
-
-def _is_needed_by(op: Operation, user: Operation) -> bool:
-    return op.implements(Allocation) and any(user in result.users for result in op.results)
 
 
 def _numbers_of(value: Value, user: Operation) -> list[int]:

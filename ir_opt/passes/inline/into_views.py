@@ -13,7 +13,7 @@ from ir_opt.passes.cleanup import erase_unused
 from ir_opt.passes.inline.counters import loops_in_terms_of
 from ir_opt.passes.inline.production import Production, Reader
 from ir_opt.rewrite.maker import Maker
-from ir_opt.rewrite.structured import can_transpose, transposed
+from ir_opt.rewrite.views import can_be_sliced, transposed
 
 
 class IntoViews:
@@ -27,7 +27,7 @@ class IntoViews:
 
     def _takes_view(self, dependences: Dependences) -> bool:
         op, structure, source = self.reader.op, self.reader.reads[0].structure, self.source.value
-        if not structure or not structure.takes_any_layout or not can_transpose(source):
+        if not structure or not structure.takes_any_layout or not can_be_sliced(source):
             return False
         outputs = (dependences.root(op.operands[number]) for number in structure.outputs)
         return not any(dependences.may_alias(dependences.root(source), output, op) for output in outputs)

@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ir_opt.analysis.access import coverage
-from ir_opt.analysis.access.dependences import Dependences, ops_after, uses_by_root
+from ir_opt.analysis.access.dependences import Dependences, ops_after
 from ir_opt.analysis.access.footprints import Footprint, footprints_of, structure_of
 from ir_opt.analysis.access.nests import nest_of
 from ir_opt.analysis.access.polynomials import Size, is_never_positive
+from ir_opt.analysis.access.uses import uses_by_root
 from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.lifetime.history import is_empty_allocation
@@ -39,14 +40,14 @@ class Production:
     write: Footprint
     sources: list[Footprint]
     readers: list[Reader] = field(default_factory=list)
-    window: list[Operation] = field(default_factory=list)
+    stretch: list[Operation] = field(default_factory=list)
     """The ops after the producer, up to and with the last reader."""
     is_overwritten_there: bool = False
     """The last reader writes its own result to the buffer."""
     end: Operation | None = None
     """The op that frees the buffer, or overwrites it."""
     frees: dict[Operation, Value] = field(default_factory=dict)
-    """Of the producer's sources, in the window."""
+    """Of the producer's sources, in the stretch."""
 
     @property
     def root(self) -> Value:
@@ -67,7 +68,7 @@ def production_of(op: Operation, dependences: Dependences, most_readers: int) ->
     if own and not coverage.go_in_step(own, [production.write]):
         return None
     for later in ops_after(op):
-        production.window.append(later)
+        production.stretch.append(later)
         if not later.successors and root not in uses_by_root(later):
             continue
         if not dependences.is_private(root, later):
@@ -122,14 +123,14 @@ def _is_scalar(access: Footprint) -> bool:
 def _sources_last(production: Production, dependences: Dependences) -> bool:
     """Nothing changes them before the last reader, and their frees can wait."""
     last = production.readers[-1].op
-    del production.window[production.window.index(last) + 1 :]
+    del production.stretch[production.stretch.index(last) + 1 :]
     for root in dict.fromkeys(dependences.root(source.value) for source in production.sources):
         if dependences.is_constant(root):
             continue
         # The producer's own buffer is read and written in step, so each old element lasts until it is needed.
         if root is not production.root and dependences.may_change_inside(last, root):
             return False
-        for op in production.window[:-1]:
+        for op in production.stretch[:-1]:
             contact = dependences.contact(op, root)
             if contact.may_change or (contact.is_free and not dependences.is_private(root, op)):
                 return False
@@ -162,7 +163,7 @@ def keeps_peak(production: Production, is_first: bool, dependences: Dependences,
     saved = levels.bytes_of(production.root) if is_first else 0
     if is_never_positive(longer - (0 if production.is_overwritten_there else saved)):
         return True
-    changes = map(levels.change_at, production.window)
+    changes = map(levels.change_at, production.stretch)
     return all(change.allocated == 0 and not change.may_hold_more for change in changes)
 
 

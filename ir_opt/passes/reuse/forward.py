@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ir_opt.analysis.access import coverage
-from ir_opt.analysis.access.dependences import Dependences, has_hidden_effects, window_between
+from ir_opt.analysis.access.dependences import Dependences, ops_between
 from ir_opt.analysis.access.footprints import Footprint
 from ir_opt.analysis.access.polynomials import Size, is_never_positive, symbol
 from ir_opt.analysis.access.transfers import transfer_of
+from ir_opt.analysis.access.uses import has_hidden_effects
 from ir_opt.analysis.access.windows import is_injective, shape_of
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.frees import is_plain_free
@@ -21,7 +22,7 @@ from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import MemoryPass, PassContext
 from ir_opt.passes.cleanup import erase_unused, erase_with_feeders, is_erased
-from ir_opt.rewrite.structured import can_retarget, retarget
+from ir_opt.rewrite.retarget import can_retarget, retarget
 
 _MOST_HOISTED = 32
 
@@ -87,10 +88,10 @@ class _Forwarder:
         if not target.ends_in_its_free or any(read.may_write for read in reads):
             return False
         free, last = target.accesses[-1], reads[-1].op if reads else copy
-        window = [] if last is copy else window_between(copy, last)
-        if window is None or root is target.value or not self._suits(target, source, [copy, free.op]):
+        stretch = [] if last is copy else ops_between(copy, last)
+        if stretch is None or root is target.value or not self._suits(target, source, [copy, free.op]):
             return False
-        contacts = {op: dependences.contact(op, root) for op in (*window, last) if op is not copy}
+        contacts = {op: dependences.contact(op, root) for op in (*stretch, last) if op is not copy}
         frees = [op for op, contact in contacts.items() if contact.is_free]
         if any(contact.may_change for contact in contacts.values()):
             return False
@@ -130,11 +131,11 @@ class _Forwarder:
         """The padding of the source lives on, so nothing may be allocated until the clone is gone or returned."""
         if is_never_positive(self.levels.bytes_of(old.value) - self.levels.bytes_of(new.value)):
             return True
-        window = window_between(new.op, new.accesses[-1].op) if new.accesses else None
-        if window is None or not (new.accesses[-1].is_free or new.accesses[-1].op in self.histories.graph.returns):
+        stretch = ops_between(new.op, new.accesses[-1].op) if new.accesses else None
+        if stretch is None or not (new.accesses[-1].is_free or new.accesses[-1].op in self.histories.graph.returns):
             return False
         room = self.levels.bytes_of(new.value)
-        for change in map(self.levels.change_at, window):
+        for change in map(self.levels.change_at, stretch):
             room -= change.allocated
             if change.may_hold_more or not is_never_positive(room * -1):
                 return False
@@ -147,15 +148,15 @@ class _Forwarder:
         if not sides or not (source := self._dying_at(copy, sides[0])):
             return False
         target, start, free = sides[1], source.accesses[0].op, source.accesses[-1].op
-        root, between = self.dependences.root(target.value), window_between(start, copy)
+        root, between = self.dependences.root(target.value), ops_between(start, copy)
         if between is None or root is source.value or not _has_same_sizes(source.value, target.value):
             return False
         if not self._suits(source, target.value, [copy, free]) or not is_injective(target.value):
             return False
-        window = [start, *between]
-        if (hoisted := self._hoisted(target, window)) is None or not self._fits(source, window, hoisted):
+        stretch = [start, *between]
+        if (hoisted := self._hoisted(target, stretch)) is None or not self._fits(source, stretch, hoisted):
             return False
-        if any(map(has_hidden_effects, window)) and not self._needs_no_guard(target, hoisted):
+        if any(map(has_hidden_effects, stretch)) and not self._needs_no_guard(target, hoisted):
             return False
         what, where = source.value.name or "its source", root.name or "its target"
         self.context.remark(copy, f"this copy goes: {what} is made in {where}")
@@ -200,11 +201,11 @@ class _Forwarder:
         transfer = transfer_of(op, self.dependences.calls)
         return transfer is not None and transfer.is_fill
 
-    def _hoisted(self, target: Footprint, window: list[Operation]) -> list[Operation] | None:
-        """What must go above the window, in order: the target's fills, and all that they and the target need."""
-        if (fills := self._prepare_only(target, window)) is None:
+    def _hoisted(self, target: Footprint, stretch: list[Operation]) -> list[Operation] | None:
+        """What must go above the stretch, in order: the target's fills, and all that they and the target need."""
+        if (fills := self._prepare_only(target, stretch)) is None:
             return None
-        start, ops = window[0], set(fills)
+        start, ops = stretch[0], set(fills)
         needed = [target.value, *(value for fill in fills for op in fill.walk() for value in op.operands)]
         for value in needed:
             op = value.defining_op
@@ -222,11 +223,11 @@ class _Forwarder:
             return self.histories.fences.is_unfenced(op)
         return is_stateless(op) and not self.dependences.makes_aliases(op)
 
-    def _fits(self, source: History, window: list[Operation], hoisted: list[Operation]) -> bool:
-        """No op of the window then holds more than the copy did. It walks back from there."""
+    def _fits(self, source: History, stretch: list[Operation], hoisted: list[Operation]) -> bool:
+        """No op of the stretch then holds more than the copy did. It walks back from there."""
         extra: Size = 0 - self.levels.bytes_of(source.value)
         level: Size = 0
-        for op in reversed(window):
+        for op in reversed(stretch):
             change = self.levels.change_at(op)
             level += change.freed if change.is_exact or change.freed == 0 else symbol("unknown")
             if not is_never_positive(extra) and (change.may_hold_more or not is_never_positive(level + extra)):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ir_opt.analysis.access.footprints import Footprint
 from ir_opt.analysis.access.transfers import Transfer, transfer_of
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.lifetime.history import Access, History, has_work_between
+from ir_opt.analysis.lifetime.history import Access, History
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.cloning import IRMapping
 from ir_opt.ir.operation import Operation
@@ -17,6 +17,7 @@ from ir_opt.ir.rewriter import Rewriter
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import MemoryPass, PassContext
+from ir_opt.passes.reuse.sink import has_work_between
 from ir_opt.rewrite.structured import value_outside
 
 

@@ -5,8 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.lifetime.history import has_work_between
+from ir_opt.analysis.predicates import is_pure_view
+from ir_opt.ir.interfaces import Allocation
+from ir_opt.ir.operation import Operation
 from ir_opt.passes.base import MemoryPass, PassContext
+
+_MOST_IDLE_OPS = 16
 
 
 @dataclass(frozen=True)
@@ -29,3 +33,19 @@ class SinkAllocations(MemoryPass):
                 for op in (buffer.op, *buffer.views_above(stop)):
                     op.move_before(stop)
         context.statistics["allocations sunk"] += sunk
+
+
+def has_work_between(first: Operation, access: Operation) -> bool:
+    """Passing a few views and other allocations for the same op would only shuffle the text."""
+    op = first.next
+    for _ in range(_MOST_IDLE_OPS):
+        if op is access:
+            return False
+        if op is None or not (_is_needed_by(op, access) or is_pure_view(op)):
+            break
+        op = op.next
+    return True
+
+
+def _is_needed_by(op: Operation, user: Operation) -> bool:
+    return op.implements(Allocation) and any(user in result.users for result in op.results)
