@@ -79,7 +79,8 @@ def _is_async(op: Operation) -> bool:
     """It gives a token, or it is a launch on a stream, which returns at once and leaves nothing to wait on."""
     if isinstance(spelling := op.prototype.spelling, Opaque):
         return any(_head(spelling).group("async", "stream"))
-    return _TOKEN in op.prototype.result_types or any(_segments(op)[_STREAM_GROUP.get(op.name, len(_segments(op))) :])
+    has_stream = op.name in _STREAM_GROUP and any(_segments(op)[_STREAM_GROUP[op.name] :])
+    return has_stream or _TOKEN in op.prototype.result_types
 
 
 def _kernel_arguments(launch: Operation) -> Sequence[int]:

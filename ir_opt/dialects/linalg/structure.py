@@ -141,7 +141,7 @@ def _outline(op: Prototype, types: Sequence[Type], nest_of: _NestOf, accumulates
     )
 
 
-def yielded(op: Operation) -> Value | None:
+def _yielded(op: Operation) -> Value | None:
     """The one value that the body yields, if it holds nothing else but constants."""
     last = op.regions[0].blocks[0].last if op.regions else None
     if last is None or len(last.operands) != 1:
@@ -151,7 +151,7 @@ def yielded(op: Operation) -> Value | None:
 
 
 def _stored_by_body(op: Operation) -> Value | None:
-    value, arguments = yielded(op), op.regions[0].blocks[0].arguments
+    value, arguments = _yielded(op), op.regions[0].blocks[0].arguments
     if value is None or value not in arguments:
         return value
     inputs, number = op.operands[:-1], arguments.index(value)

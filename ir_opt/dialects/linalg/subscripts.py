@@ -57,10 +57,15 @@ _ARITHMETIC = re.compile(r"^linalg\.(quantized_)?|_(q|sum|max|min|unsigned)(?=_|
 """The parts of a name that leave the subscripts as they are."""
 
 
+def letters_of(name: str) -> tuple[str, list[str]]:
+    """The loops of a row, and the subscripts of each operand."""
+    loops, operands = _ROWS[name].split(": ")
+    return loops, operands.split(",")
+
+
 def named_maps(op: Prototype) -> list[AffineMapAttr] | None:
     """None if its strides or dilations cannot be read."""
-    loops, operands = _ROWS[_ARITHMETIC.sub("", op.definition.name)].split(": ")
-    image, kernel, output = operands.split(",")
+    loops, (image, kernel, output) = letters_of(_ARITHMETIC.sub("", op.definition.name))
     window = [letter for letter in image if letter.isupper()]
     strides, dilations = _factors(op, "strides", len(window)), _factors(op, "dilations", len(window))
     if strides is None or dilations is None:

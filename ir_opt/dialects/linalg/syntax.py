@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ir_opt.dialects.linalg import short_bodies
 from ir_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, StringAttr
-from ir_opt.ir.prototype import Hole
+from ir_opt.ir.prototype import SEGMENTS, Hole
 from ir_opt.ir.term import separated
 from ir_opt.ir.types import TensorType
 from ir_opt.syntax.codecs import Integers
@@ -40,9 +40,8 @@ def _read_generic(r: OpReader) -> Reading:
     cursor = r.cursor
     start = cursor.offset
     traits = DictionaryAttr(cursor.dictionary()) if cursor.at("{") else cursor.attribute()
-    if not isinstance(traits, DictionaryAttr) or not isinstance(
-        iterators := traits.entries.get("iterator_types"), ArrayAttr
-    ):
+    iterators = traits.entries.get("iterator_types") if isinstance(traits, DictionaryAttr) else None
+    if not isinstance(traits, DictionaryAttr) or not isinstance(iterators, ArrayAttr):
         raise cursor.error("expected iterator_types array attribute", start)
     for kind in iterators:
         if isinstance(kind, StringAttr) and kind.value not in ("parallel", "reduction", "window"):
@@ -63,7 +62,7 @@ def _write_generic(w: OpWriter) -> None:
     kinds = (str(kind).partition("<")[2].strip("> ") for kind in w.prototype.attribute("iterator_types", ArrayAttr))
     w.write(" ", DictionaryAttr(traits | {"iterator_types": ArrayAttr(map(StringAttr, kinds))}))
     _write_operands(w)
-    if attributes.keys() - {*traits, "operandSegmentSizes"}:
+    if attributes.keys() - {*traits, SEGMENTS}:
         w.write(" attrs =")
         w.dictionary(traits)
     w.region()

@@ -96,9 +96,9 @@ def reinterpretation(op: Prototype) -> str | None:
 def transposition(op: Prototype) -> str | None:
     source, result = op.type("source", MemRefType), op.type("result", MemRefType)
     map, shape = op.attribute("permutation", AffineMapAttr), source.shape or ()
-    order = [expression.dimension for expression in map.results if expression.dimension is not None]
-    if len(order) != len(map.results) or sorted(order) != list(range(map.dimension_count)):
+    if not map.is_permutation:
         return "expected a permutation map"
+    order = [expression.dimension or 0 for expression in map.results]
     if len(order) != len(shape):
         return "expected a permutation map of same rank as the input"
     if _differ([shape[n] for n in order], result.shape):
@@ -120,9 +120,8 @@ def _regrouping(op: Prototype, expanded: MemRefType, collapsed: MemRefType) -> s
         return f"invalid number of reassociation groups: found {len(groups)}, expected {collapsed.rank}"
     sizes, end = expanded.shape or (), 0
     for group, size in zip(groups, collapsed.shape or (), strict=True):
-        members = (
-            [m.value if isinstance(m, IntegerAttr) else None for m in group] if isinstance(group, ArrayAttr) else []
-        )
+        listed = group.items if isinstance(group, ArrayAttr) else ()
+        members = [member.value if isinstance(member, IntegerAttr) else None for member in listed]
         start, end = end, end + len(members)
         if not members or members != list(range(start, end)) or end > len(sizes):
             return "reassociation indices must be contiguous"

@@ -13,8 +13,9 @@ from ir_opt.dialects.support.evaluation import (
 )
 from ir_opt.ir.attributes import DYNAMIC, ArrayAttr, IntegerArrayAttr, IntegerAttr
 from ir_opt.ir.interfaces.evaluation import Array, Evaluates, StaticValue
+from ir_opt.ir.layouts import static_shape
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.types import Dimension, MemRefType
+from ir_opt.ir.types import Dimension
 
 Shape = Sequence[Dimension]
 
@@ -34,11 +35,6 @@ def _shape(known: StaticValue) -> Shape | None:
     return known.shape if isinstance(known, Array) else None
 
 
-def _result_shape(op: Operation) -> Shape:
-    type = op.results[0].type
-    return (type.shape if isinstance(type, MemRefType) else None) or ()
-
-
 def _filled(shape: Shape, sizes: Sequence[int | None]) -> Shape:
     rest = iter(sizes)
     return [next(rest, None) if size in (None, DYNAMIC) else size for size in shape]
@@ -46,7 +42,7 @@ def _filled(shape: Shape, sizes: Sequence[int | None]) -> Shape:
 
 def sized_by(group: str) -> Evaluates:
     """The operands of `group` are the dynamic sizes of the result, in order."""
-    return _shaped(lambda op, operands: _filled(_result_shape(op), integers_in(op, operands, group)))
+    return _shaped(lambda op, operands: _filled(static_shape(op.results[0]), integers_in(op, operands, group)))
 
 
 def listed_in(group: str) -> Evaluates:
@@ -54,7 +50,7 @@ def listed_in(group: str) -> Evaluates:
 
     def shape_of(op: Operation, operands: Operands) -> Shape:
         listed = op.prototype.attribute(f"static_{group}", IntegerArrayAttr).values
-        sizes, shape = integers_in(op, operands, group), _result_shape(op)
+        sizes, shape = integers_in(op, operands, group), static_shape(op.results[0])
         # A view of lower rank drops only sizes that are listed as 1.
         return _filled(listed if len(listed) == len(shape) else shape, sizes)
 

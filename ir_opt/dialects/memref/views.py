@@ -11,7 +11,7 @@ from ir_opt.dialects.support.structure import per_prototype
 from ir_opt.ir.affine import AffineMapAttr
 from ir_opt.ir.attributes import ArrayAttr, IntegerAttr, StridedLayoutAttr
 from ir_opt.ir.interfaces.structure import Permutes, Regroups, Retypes, Sized, Slice, Slices
-from ir_opt.ir.layouts import layout_of, product
+from ir_opt.ir.layouts import layout_of, product, static_shape
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.types import Dimension, MemRefType
@@ -151,7 +151,7 @@ COLLAPSED_TYPE = _retypes(_collapsed, keeps_identity=True)._replace(promised_typ
 
 def _sized(dynamic_size: Callable[[Operation, int], Size]) -> Sized:
     def size(op: Operation, dimension: int) -> Size:
-        shape = _shape(op.results[0].type) if op.results and _is_readable(op) else ()
+        shape = static_shape(op.results[0]) if op.results and _is_readable(op) else ()
         if not 0 <= dimension < len(shape):
             return None
         return dynamic_size(op, dimension) if shape[dimension] is None else shape[dimension]
@@ -167,7 +167,7 @@ def _of_source(op: Operation, dimension: int) -> Size:
 
 
 def _allocated_size(op: Operation, dimension: int) -> Size:
-    return op.group("sizes")[_shape(op.results[0].type)[:dimension].count(None)]
+    return op.group("sizes")[static_shape(op.results[0])[:dimension].count(None)]
 
 
 def _sliced_size(op: Operation, dimension: int) -> Size:
@@ -177,7 +177,7 @@ def _sliced_size(op: Operation, dimension: int) -> Size:
 
 def _expanded_size(op: Operation, dimension: int) -> Size:
     sizes = _mixed(op, "output_shape")
-    return sizes[dimension] if len(sizes) == len(_shape(op.results[0].type)) else None
+    return sizes[dimension] if len(sizes) == len(static_shape(op.results[0])) else None
 
 
 def _collapsed_size(op: Operation, dimension: int) -> Size:

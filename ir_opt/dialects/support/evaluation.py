@@ -1,4 +1,4 @@
-"""The integer helpers that the evaluations of several dialects share."""
+"""The integer arithmetic that the evaluations of several dialects share."""
 
 from __future__ import annotations
 

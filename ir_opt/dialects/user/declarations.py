@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import fields
 
-from ir_opt.dialects.support.meanings import forget_guesses, forget_structure
+from ir_opt.dialects.support.meanings import RETURN, forget_guesses, forget_structure
 from ir_opt.dialects.user.checks import CheckedPositions, verifying
 from ir_opt.dialects.user.declaration_file import OP_KEYS, Entry, read_entries
 from ir_opt.ir import definitions
@@ -29,7 +29,7 @@ from ir_opt.ir.operation import Operation
 _TRAITS = {
     "module": Trait.SYMBOL_TABLE,
     "function": Trait.FUNCTION | Trait.STACK_SCOPE,
-    "return": Trait.TERMINATOR | Trait.RETURN,
+    "return": RETURN,
     "terminator": Trait.TERMINATOR,
 }
 _REPETITIONS = {"once": Repetition.ONE_REGION, "loop": Repetition.LOOP, "parallel": Repetition.PARALLEL}
@@ -54,7 +54,7 @@ def load_ops(path: str | os.PathLike[str]) -> None:
     """
     expect(path, str, os.PathLike)
     entries = read_entries(path)
-    ops = {entry.name: entry for entry in entries if entry.section == "ops"}
+    ops = {entry.name: entry for entry in entries if not entry.is_function}
     for entry in ops.values():
         if (free := entry.keys.get("freed_by")) and not _frees(free, ops.get(free)):
             raise entry.error(f"'freed_by' names '{free}', which is not declared with 'frees'", "freed_by")
@@ -70,7 +70,7 @@ def _frees(name: str, entry: Entry | None) -> bool:
 
 
 def _declare(entry: Entry) -> None:
-    name = entry.name if entry.section == "ops" else f"@{entry.name}"
+    name = f"@{entry.name}" if entry.is_function else entry.name
     definition = definitions.lookup(name)  # This loads a built-in dialect, which so cannot undo the entry later.
     own = definition.interfaces if definitions.is_declared(name) else {}
     traits, interfaces = _before_any_file.setdefault(name, (definition.traits, own))
