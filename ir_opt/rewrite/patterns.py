@@ -126,9 +126,9 @@ class _Rule:
         """What each op and value of the pattern stands for."""
         found: dict[object, Value | Operation] = {self.root: candidate}
         for op in reversed(self.ops):
-            twin = found[op]
-            assert isinstance(twin, Operation)
-            pairs = self.comparison.outside_pairs(op, twin)
+            counterpart = found[op]
+            assert isinstance(counterpart, Operation)
+            pairs = self.comparison.outside_pairs(op, counterpart)
             if pairs is None:
                 return None
             for wanted, value in pairs:

@@ -75,7 +75,7 @@ BELIEFS = {
     "no views overlap": (FORWARD, f"{ACCESS}.coverage._are_apart", always(True)),
     "no arguments alias": (FORWARD, f"{ACCESS}.dependences.Dependences.may_alias", only_itself),
     "the source of a copy stays": (FORWARD, f"{ACCESS}.dependences.Contact.may_change", never),
-    "a target is idle": (FORWARD, "passes.reuse.forward._Forwarder._prepare_only", always([])),
+    "a target is idle": (FORWARD, "passes.reuse.forward._Forwarder._fills_to_hoist", always([])),
     "a target takes no room": (FORWARD, "passes.reuse.forward._Forwarder._fits", always(True)),
     "the source of a fold stays": (FOLD, f"{ACCESS}.dependences.Contact.may_change", never),
     "any operands bound the loops": (FOLD, f"{INLINE}.into_ops.IntoOp._has_the_same_loops", always(True)),

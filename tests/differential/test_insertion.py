@@ -10,7 +10,7 @@ from differential.generator import generate
 from differential.insertion import ALL_FREED, SHARES, Leaky, insert, stripped
 from ir_opt import Module
 from ir_opt.analysis.lifetime.owners import Owners
-from ir_opt.passes.frees.transfer import Transfer
+from ir_opt.passes.frees.transfer import OwnershipTransfer
 
 SEEDS = range(40)
 
@@ -37,7 +37,8 @@ def test_mlir_accepts_the_output(mlir_opt):
 
 
 @pytest.mark.parametrize(
-    ("owner", "step", "kind"), [(Transfer, "_free", "leak with no warning"), (Owners, "lend", "use after free")]
+    ("owner", "step", "kind"),
+    [(OwnershipTransfer, "_free", "leak with no warning"), (Owners, "lend", "use after free")],
 )
 def test_a_missing_step_is_caught(owner, step, kind, monkeypatch):
     monkeypatch.setattr(owner, step, lambda *arguments: None)

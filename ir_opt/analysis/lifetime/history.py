@@ -81,21 +81,21 @@ class Histories:
 
     def _add_carried(self, edges: ValueEdges) -> None:
         """Starts from all receivers, and drops each that may get a buffer with another name, or of another kind."""
-        heirs: dict[Value, list[Value]] = {}
-        spoiled = set()
+        receivers_of: dict[Value, list[Value]] = {}
+        rejected = set()
         for receiver, incoming in edges.incoming.items():
             for edge in incoming if isinstance(receiver.type, MemRefType) else ():
                 value = edge.value_for(receiver) if edge.is_exact else None
                 if value and not edge.sender.successors and self._ends_at(value, edge.sender):
-                    heirs.setdefault(value, []).append(receiver)
+                    receivers_of.setdefault(value, []).append(receiver)
                 else:
-                    spoiled.add(receiver)
-        firsts = [value for value in heirs if value not in edges.incoming]
+                    rejected.add(receiver)
+        firsts = [value for value in receivers_of if value not in edges.incoming]
         makers = {value: self.inherited.get(value) or value.defining_op for value in firsts}
-        models = spread(((v, op) for v, op in makers.items() if op and is_empty_allocation(op)), heirs)
-        for value, receivers in heirs.items():
-            spoiled.update(to for to in receivers if value not in models or not are_alike(models[value], models[to]))
-        unsure = reachable(spoiled, heirs)
+        models = spread(((v, op) for v, op in makers.items() if op and is_empty_allocation(op)), receivers_of)
+        for value, receivers in receivers_of.items():
+            rejected.update(to for to in receivers if value not in models or not are_alike(models[value], models[to]))
+        unsure = reachable(rejected, receivers_of)
         self.inherited |= {value: op for value, op in models.items() if value in edges.incoming and value not in unsure}
 
     def _ends_at(self, value: Value, sender: Operation) -> bool:

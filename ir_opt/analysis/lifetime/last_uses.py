@@ -27,7 +27,7 @@ from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 
 
-class Obstacle(Enum):
+class Reason(Enum):
     """Why a free can go no further up, though its buffer does not escape."""
 
     LAST_USE = auto()
@@ -43,7 +43,7 @@ class Limit(NamedTuple):
     """A free must stay after the op at `position`. If that is not above it, it must not move at all."""
 
     position: int
-    reason: Obstacle | Escape | FenceKind
+    reason: Reason | Escape | FenceKind
     culprit: Operation | None = None
 
 
@@ -101,12 +101,12 @@ class LastUses:
             last = self._last_component_use(node, min(position, final + 1))
         is_used_later = final >= position and self.order.ops[final] is not free
         if is_used_later and (compared_at > last or graph.component(node) in self._held_components):
-            return Limit(position, Obstacle.STILL_IN_USE, self.order.ops[final])
+            return Limit(position, Reason.STILL_IN_USE, self.order.ops[final])
         if (fence := self._fences.above_free(buffer, free, position)) and fence.position > last:
             return Limit(*fence)
         is_unseen = node not in graph.fresh and last in self._unseen
         is_unseen = is_unseen and node not in map(graph.node, self.order.ops[last].operands)
-        return Limit(last, Obstacle.UNSEEN_USE if is_unseen else Obstacle.LAST_USE)
+        return Limit(last, Reason.UNSEEN_USE if is_unseen else Reason.LAST_USE)
 
     def _last_component_use(self, node: Value, before: int) -> int:
         """Skips the buffers allocated after the node's definition: in a loop, those are the next iteration's."""

@@ -4,7 +4,7 @@ Model: an allocation owns its buffer. Any other value that may be the buffer *bo
 Where an owner is last needed it is freed, or consumed, or it *moves* to the value that it is handed to. If it is
 handed on only perhaps, and cannot stay behind, addresses decide.
 Invariant: at each point of a run, each buffer has one owner, which is in scope while any borrower is.
-Not tried: buffers that leave their owner's scope by a way that cannot be followed. Those are `left`.
+Not tried: buffers that leave their owner's scope by a way that cannot be followed. Those are `unplanned`.
 """
 
 from __future__ import annotations
@@ -38,12 +38,12 @@ class Endings:
 
     frees: list[Point] = field(default_factory=list)
     moves: list[Slot] = field(default_factory=list)
-    contests: dict[Handover, list[int]] = field(default_factory=dict)
+    by_address: dict[Handover, list[int]] = field(default_factory=dict)
     """It moves to the first of these slots that has its address, and is freed if none has."""
 
     @property
     def slots(self) -> list[Slot]:
-        return [*self.moves, *((handover, slot) for handover, slots in self.contests.items() for slot in slots)]
+        return [*self.moves, *((handover, slot) for handover, slots in self.by_address.items() for slot in slots)]
 
 
 class CallResults(NamedTuple):
@@ -51,9 +51,9 @@ class CallResults(NamedTuple):
 
     flags: dict[Value, Value]
     """For a result that owns a buffer only sometimes, the result that says when."""
-    twins: dict[Value, list[Value]]
+    borrowers: dict[Value, list[Value]]
     """For a result that owns a buffer, the results that may borrow it."""
-    steady: set[Value]
+    keeping_address: set[Value]
     """The results that have the address of whichever buffer they are."""
 
 
@@ -78,11 +78,11 @@ class Owners:
         self.new = {source for source in sources if source not in calls.flags}
         """These borrow from nothing, whatever the alias graph fears."""
         self.endings: dict[Value, Endings] = {}
-        self.left: dict[Value, Operation] = {}
+        self.unplanned: dict[Value, Operation] = {}
         """The owners that have no plan, each with the op that is in the way."""
         self.borrowers: defaultdict[Value, dict[Value, None]] = defaultdict(dict)
         """For each owner, among the values that handovers and calls set."""
-        self.borrowers.update({owner: dict.fromkeys(twins) for owner, twins in calls.twins.items()})
+        self.borrowers.update({owner: dict.fromkeys(borrowers) for owner, borrowers in calls.borrowers.items()})
         self.waits: defaultdict[Node, list[Operation]] = defaultdict(list)
         for node, wait in self.graph.waits:
             self.waits[node].append(wait)
@@ -94,7 +94,7 @@ class Owners:
             self._plan(self._pending.popitem()[0])
 
     @cached_property
-    def heirs(self) -> dict[Value, list[Value]]:
+    def next_owners(self) -> dict[Value, list[Value]]:
         """For each owner, those that its buffer may go to."""
         return {
             owner: [to for handover, slot in endings.slots for to in handover.receivers(slot)]
@@ -102,20 +102,20 @@ class Owners:
         }
 
     @cached_property
-    def givers(self) -> dict[Value, list[Value]]:
+    def previous_owners(self) -> dict[Value, list[Value]]:
         """For each owner, those that its buffer may come from."""
         found: dict[Value, list[Value]] = {owner: [] for owner in self.endings}
-        for owner, heirs in self.heirs.items():
-            for heir in heirs:
-                found[heir].append(owner)
+        for owner, receivers in self.next_owners.items():
+            for receiver in receivers:
+                found[receiver].append(owner)
         return found
 
     def _plan(self, owner: Value) -> None:
         self.endings[owner] = Endings()
         try:
-            self.endings[owner] = _Life(self, owner).plan()
+            self.endings[owner] = _Lifetime(self, owner).plan()
         except _Unfollowable as obstacle:
-            self.left[owner] = obstacle.op
+            self.unplanned[owner] = obstacle.op
         for handover, slot in self.endings[owner].slots:
             self._pending.update({to: None for to in handover.receivers(slot) if to not in self.endings})
 
@@ -127,14 +127,15 @@ class Owners:
 
     def _displaced(self, sources: Iterable[Value]) -> Collection[Node]:
         """The values that may need a buffer without having its address."""
-        graph, twins = self.graph, (twin for twins in self.calls.twins.values() for twin in twins)
-        return graph.descendants(node for node in graph.descendants((*sources, *twins)) if not self._is_steady(node))
+        borrowers = (borrower for each in self.calls.borrowers.values() for borrower in each)
+        reached = self.graph.descendants((*sources, *borrowers))
+        return self.graph.descendants(node for node in reached if not self._keeps_address(node))
 
-    def _is_steady(self, node: Node) -> bool:
+    def _keeps_address(self, node: Node) -> bool:
         if not isinstance(node, Value):
             return False
         is_new = node in self.graph.fresh or node in self.new
-        return is_new or node in self.calls.steady or self.handovers.keeps_address(node)
+        return is_new or node in self.calls.keeping_address or self.handovers.keeps_address(node)
 
     def _shortcuts(self, sources: Iterable[Value]) -> dict[Node, Value]:
         """For each link of a chain in which each value only borrows on to the next, the last one.
@@ -166,7 +167,7 @@ def _is_select(value: Value) -> bool:
     return isinstance(value.owner, Operation) and value.owner.implements(Selects)
 
 
-class _Life:
+class _Lifetime:
     """One owner, with all that borrows from it."""
 
     def __init__(self, owners: Owners, owner: Value) -> None:
@@ -299,7 +300,7 @@ class _Life:
                     raise _Unfollowable(op)
                 self.endings.frees.append(handover)
             elif not (target and target is not first and self.owners.dominators(block.region).dominates(first, target)):
-                self._contest(handover, slots)
+                self._decide_by_address(handover, slots)
 
     def _has_room_on_way_to(self, target: Block) -> bool:
         """No block may stand before a landing pad, so a free must go into the pad, which every way there then meets."""
@@ -312,21 +313,21 @@ class _Life:
             self._settle(handover, [slot])
         return slot is not None
 
-    def _contest(self, handover: Handover, slots: list[int]) -> None:
+    def _decide_by_address(self, handover: Handover, slots: list[int]) -> None:
         values = [self.owner, *(handover.values[slot] for slot in slots)]
         is_comparable = all(keeps_address(v) and self.graph.node(v) not in self.owners.displaced for v in values)
         if not is_comparable or not all(self._can_own(handover, slot) for slot in slots):
             raise _Unfollowable(handover.sender)
-        self.endings.contests[handover] = slots
+        self.endings.by_address[handover] = slots
         self._settle(handover, slots)
 
-    def _settle(self, handover: Handover, heirs: list[int]) -> None:
+    def _settle(self, handover: Handover, owning_slots: list[int]) -> None:
         """Whatever else may be the buffer borrows it from the new owner."""
         self.settled.add(handover)
         for edge in handover.edges:
-            for heir in heirs:
+            for owning_slot in owning_slots:
                 for slot in self._slots(handover):
-                    self.owners.lend(edge.receivers[heir], edge.receivers[slot])
+                    self.owners.lend(edge.receivers[owning_slot], edge.receivers[slot])
 
     def _ends_in(self, op: Operation, inner_uses: list[Operation]) -> bool:
         """Tries to end the ownership in its last user, rather than after it."""

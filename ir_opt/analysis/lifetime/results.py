@@ -26,7 +26,7 @@ class Results:
         self._graph = graph = analyses.aliases
         self.values: dict[int, list[Value]] = {}
         """For each result that is a memref, what each return gives for it."""
-        self.twins: set[int] = set()
+        self.overlapping: set[int] = set()
         """Those that may be the same buffer as another."""
         for op in graph.returns:
             components = [graph.component(graph.node(value)) for value in op.operands]
@@ -34,7 +34,7 @@ class Results:
             for number, value in enumerate(op.operands):
                 if isinstance(value.type, MemRefType):
                     self.values.setdefault(number, []).append(value)
-                    self.twins |= {number} if counts[components[number]] > 1 else set()
+                    self.overlapping |= {number} if counts[components[number]] > 1 else set()
         self.origins = {number: graph.ancestors(map(graph.node, values)) for number, values in self.values.items()}
         """All that each may come from."""
         first_of: dict[tuple[Value, ...], int] = {}

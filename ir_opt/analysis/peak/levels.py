@@ -124,10 +124,10 @@ class Levels:
         return max((level for block in blocks for level in self.estimated_levels(block)), default=0)
 
 
-def needed_reliefs(levels: Sequence[int], reliefs: Sequence[Sequence[tuple[range, int]]]) -> list[bool]:
+def needed_savings(levels: Sequence[int], savings: Sequence[Sequence[tuple[range, int]]]) -> list[bool]:
     """Each rewrite lowers the levels in some ranges. Which are needed for the lowest peak that all can reach?"""
     steps = [0] * (len(levels) + 1)
-    for span, saved in (part for relief in reliefs for part in relief):
+    for span, saved in (part for saving in savings for part in saving):
         steps[span.start] += saved
         steps[span.stop] -= saved
     lowest, saved = [], 0
@@ -138,5 +138,5 @@ def needed_reliefs(levels: Sequence[int], reliefs: Sequence[Sequence[tuple[range
     for level in levels:
         too_high.append(too_high[-1] + (level > target))
     return [
-        any(saved > 0 and too_high[span.start] < too_high[span.stop] for span, saved in relief) for relief in reliefs
+        any(saved > 0 and too_high[span.start] < too_high[span.stop] for span, saved in saving) for saving in savings
     ]

@@ -22,7 +22,7 @@ from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import I1, UNKNOWN
 from ir_opt.ir.values import Value
 
-Transfer = list[tuple[Value, Sequence[Value]]]
+Assignments = list[tuple[Value, Sequence[Value]]]
 """Each value that is set on an edge, and the values that it may be set to."""
 
 _RUNS_ELSEWHERE = Trait.FUNCTION | Trait.SYMBOL_TABLE
@@ -36,8 +36,11 @@ class Outline:
         self.position, self.blocks, self.root = order.positions, order.blocks, analyses.views.root
         self.guards = analyses.guards.skipped_by
         self.returns = edges.returns
-        self.jumps = {op: [_transfer([edge]) for edge in jumps] for op, jumps in edges.jumps.items()}
-        self.to_arguments, self.to_results = _transfers(edges.to_arguments), _transfers(edges.to_results)
+        self.jumps = {op: [_assignments([edge]) for edge in jumps] for op, jumps in edges.jumps.items()}
+        self.to_arguments, self.to_results = (
+            _assignments_by_sender(edges.to_arguments),
+            _assignments_by_sender(edges.to_results),
+        )
         self.guessed = {receiver for edge in edges if not edge.is_exact for receiver in edge.receivers}
         """What an unknown op sets. It may compute these from what it seems to pass on, as a reduction does."""
         self.nests = find_nests(order)
@@ -96,17 +99,17 @@ def _irreducible_headers(order: ProgramOrder) -> set[Block]:
     return {header for latch, header in jumps if not tree(header.region).dominates(header, latch)}
 
 
-def _transfers(by_sender: Mapping[Operation, list[Edge]]) -> dict[Operation, Transfer]:
-    return {sender: _transfer(edges) for sender, edges in by_sender.items()}
+def _assignments_by_sender(by_sender: Mapping[Operation, list[Edge]]) -> dict[Operation, Assignments]:
+    return {sender: _assignments(edges) for sender, edges in by_sender.items()}
 
 
-def _transfer(edges: Iterable[Edge]) -> Transfer:
-    transfer: Transfer = []
+def _assignments(edges: Iterable[Edge]) -> Assignments:
+    assignments: Assignments = []
     for edge in edges:
         if edge.is_exact:
-            transfer += [(receiver, (value,)) for value, receiver in edge.pairs]
+            assignments += [(receiver, (value,)) for value, receiver in edge.pairs]
         elif edge.sender.successors:
-            transfer += [(receiver, edge.values) for receiver in edge.receivers]
+            assignments += [(receiver, edge.values) for receiver in edge.receivers]
         else:  # From the end, since an op may put a token before what its region yields.
-            transfer += [(r, (value,)) for r, value in zip(edge.receivers[::-1], edge.values[::-1], strict=False)]
-    return transfer
+            assignments += [(r, (value,)) for r, value in zip(edge.receivers[::-1], edge.values[::-1], strict=False)]
+    return assignments

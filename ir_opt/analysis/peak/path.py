@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ir_opt.analysis.functions import describe
 from ir_opt.analysis.peak.ledger import Held, Kind, Ledger, Site, State
-from ir_opt.analysis.peak.outline import Outline, Transfer
+from ir_opt.analysis.peak.outline import Assignments, Outline
 from ir_opt.analysis.peak.sizes import Invocation, call_arguments, parameters
 from ir_opt.analysis.predicates import is_on_stack
 from ir_opt.ir.definitions import Trait
@@ -87,8 +87,10 @@ class Path:
         choices = (self.candidates((value,)) for value in values if value.type.may_refer_to_memory)
         return {max(candidates, key=_weight) for candidates in choices if candidates}
 
-    def passed(self, transfer: Transfer) -> Bindings:
-        return {receiver: self.candidates(values) for receiver, values in transfer if receiver.type.may_refer_to_memory}
+    def passed(self, assignments: Assignments) -> Bindings:
+        return {
+            receiver: self.candidates(values) for receiver, values in assignments if receiver.type.may_refer_to_memory
+        }
 
     def bind(self, bindings: Bindings) -> None:
         for value, candidates in bindings.items():

@@ -142,9 +142,9 @@ class _Evaluation:
         self.invocation = invocation
         self.outline = outline = invocation.outline
         self.sources: defaultdict[Value, list[Value]] = defaultdict(list)
-        jumps = [transfer for transfers in outline.jumps.values() for transfer in transfers]
-        for transfer in *jumps, *outline.to_arguments.values(), *outline.to_results.values():
-            for receiver, values in transfer:
+        jumps = [assignments for by_successor in outline.jumps.values() for assignments in by_successor]
+        for assignments in *jumps, *outline.to_arguments.values(), *outline.to_results.values():
+            for receiver, values in assignments:
                 self.sources[receiver] += values
         self.guesses: list[Value] = []
         self.changing: set[Value] = set()

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ir_opt.analysis.peak.ledger import Held, Kind, State
-from ir_opt.analysis.peak.outline import Transfer
+from ir_opt.analysis.peak.outline import Assignments
 from ir_opt.analysis.peak.overlap import Overlap
 from ir_opt.analysis.peak.path import Bindings, Path, Usage
 from ir_opt.analysis.peak.sizes import ADDRESS_SPACE, Invocation
@@ -57,7 +57,7 @@ def usage_of(invocation: Invocation, space: str | None, callees: Mapping[Invocat
         if not choices:
             break
     else:
-        walk.path.add_caveat(walk.contests[0][0], "there are too many paths to try")
+        walk.path.add_caveat(walk.open_meetings[0][0], "there are too many paths to try")
     usage.is_lower_bound = bool(usage.caveats) or any(site.size is None for site in usage.sites.values())
     return usage
 
@@ -68,7 +68,7 @@ class _Walk:
         self.invocation, self.outline = path.invocation, path.outline
         self.overlap = Overlap(path)
         self.choices = choices
-        self.contests: list[tuple[Operation, int, int]] = []
+        self.open_meetings: list[tuple[Operation, int, int]] = []
         """Each meeting point that had contenders, the one chosen, and how many there were."""
         self.stand_ins: list[tuple[Held, Held]] = []
         """A buffer of a path that was not taken, and the one that took its place."""
@@ -92,15 +92,15 @@ class _Walk:
 
     def next_choices(self) -> list[int]:
         """Counts on like an odometer. Empty when every combination has had its walk."""
-        for n, (_, chosen, count) in reversed(list(enumerate(self.contests))):
+        for n, (_, chosen, count) in reversed(list(enumerate(self.open_meetings))):
             if chosen + 1 < count:
-                return [*(earlier for _, earlier, _ in self.contests[:n]), chosen + 1]
+                return [*(earlier for _, earlier, _ in self.open_meetings[:n]), chosen + 1]
         return []
 
     # Where paths meet
 
-    def arrival(self, sender: Operation, transfer: Transfer | None) -> _Arrival:
-        return _Arrival(sender, self.ledger.state, self.path.passed(transfer) if transfer else {})
+    def arrival(self, sender: Operation, assignments: Assignments | None) -> _Arrival:
+        return _Arrival(sender, self.ledger.state, self.path.passed(assignments) if assignments else {})
 
     def meet(self, arrivals: Sequence[_Arrival]) -> Bindings:
         """Goes on from the arrival that holds the most, and returns what it passes."""
@@ -123,9 +123,9 @@ class _Walk:
         contenders = [heaviest, *(arrival for arrival in arrivals if self.may_be_worse_later(arrival, heaviest))]
         if len(contenders) == 1:
             return heaviest
-        number = len(self.contests)
+        number = len(self.open_meetings)
         chosen = self.choices[number] if number < len(self.choices) else 0
-        self.contests.append((heaviest.sender, chosen, len(contenders)))
+        self.open_meetings.append((heaviest.sender, chosen, len(contenders)))
         return contenders[chosen]
 
     def may_be_worse_later(self, lighter: _Arrival, heaviest: _Arrival) -> bool:
@@ -236,7 +236,7 @@ class _Walk:
         if way is None:
             way = next((n for n, to in enumerate(op.successors) if self.outline.guards.get(to) is op), None)
         edges = enumerate(self.outline.jumps[op])
-        return [(edge, self.arrival(op, transfer)) for edge, transfer in edges if way in (None, edge)]
+        return [(edge, self.arrival(op, assignments)) for edge, assignments in edges if way in (None, edge)]
 
     def goes_round_again(self, loop: _Loop, back: list[_Arrival]) -> bool:
         path = self.path

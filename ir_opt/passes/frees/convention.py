@@ -173,7 +173,7 @@ class Convention:
                 pass
             elif self._is_always_new(analyses, number, allocations):
                 self.new[function].add(number)
-                self._alone |= set() if number in results.twins else {(function, number)}
+                self._alone |= set() if number in results.overlapping else {(function, number)}
             elif way_to_free(kind) == way_to_free(HEAP) and self._may_copy(analyses, number):
                 self.copied[function].add(number)
             else:
@@ -204,7 +204,7 @@ class Convention:
             return False
         if not can_copy(results.values[number][0].type):
             return False
-        if not (mentions and (names_global or result.arguments or number in results.twins)):
+        if not (mentions and (names_global or result.arguments or number in results.overlapping)):
             return True
         # With a flag of its own among its results, it may well say itself who owns what.
         ours = result_flags(function).values()

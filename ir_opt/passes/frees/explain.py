@@ -9,7 +9,7 @@ from functools import cache
 from ir_opt.analysis.alias.graph import Escape
 from ir_opt.analysis.lifetime.fences import FenceKind
 from ir_opt.analysis.lifetime.frees import frees_memory
-from ir_opt.analysis.lifetime.last_uses import Limit, Obstacle
+from ir_opt.analysis.lifetime.last_uses import Limit, Reason
 from ir_opt.ir.definitions import is_declarable
 from ir_opt.ir.diagnostics import Diagnostic, note
 from ir_opt.ir.effects import effects_of
@@ -20,16 +20,16 @@ from ir_opt.passes.base import PassContext
 from ir_opt.passes.frees.plan import Move, Plan
 
 # For each reason: its name in the statistics, what it says of the free, and of the op responsible.
-_WORDING: dict[Obstacle | Escape | FenceKind, tuple[str, str, str]] = {
-    Obstacle.LAST_USE: ("at the last use", "it follows the last use of the buffer or an alias", "last used here"),
-    Obstacle.UNSEEN_USE: ("at the last use", "a buffer from outside may be used without being named", "as here"),
-    Obstacle.OPERAND: ("needs an operand", "it follows the definition of its operand", "defined here"),
+_WORDING: dict[Reason | Escape | FenceKind, tuple[str, str, str]] = {
+    Reason.LAST_USE: ("at the last use", "it follows the last use of the buffer or an alias", "last used here"),
+    Reason.UNSEEN_USE: ("at the last use", "a buffer from outside may be used without being named", "as here"),
+    Reason.OPERAND: ("needs an operand", "it follows the definition of its operand", "defined here"),
     FenceKind.DEVICE_SWITCH: ("device switch", "it stays on the device that is current for it", "this may switch it"),
     FenceKind.BARRIER: ("barrier", "other threads may use the buffer up to a barrier", "this is, or may be, a barrier"),
-    Obstacle.BRANCH: ("control flow", "the code above it does not run exactly as often as it does", ""),
-    Obstacle.STILL_IN_USE: ("still in use", "something that may hold the buffer is used after it", "used here"),
-    Obstacle.NOT_ONLY_A_FREE: ("not only a free", "the op does more than free the buffer", ""),
-    Obstacle.UNREACHABLE: ("unreachable", "it is never reached", ""),
+    Reason.BRANCH: ("control flow", "the code above it does not run exactly as often as it does", ""),
+    Reason.STILL_IN_USE: ("still in use", "something that may hold the buffer is used after it", "used here"),
+    Reason.NOT_ONLY_A_FREE: ("not only a free", "the op does more than free the buffer", ""),
+    Reason.UNREACHABLE: ("unreachable", "it is never reached", ""),
     Escape.KEPT: ("escapes", "the buffer is stored or kept, or its address is taken", "it escapes here"),
     Escape.KEPT_BY_CALLEE: ("kept by a callee", "a callee keeps the buffer", "in this call"),
     Escape.INDIRECT_CALL: ("indirect call", "an indirect call may keep the buffer", "in this call"),
@@ -63,10 +63,10 @@ class Explanations:
             self._free(plan, op, move.limit, self.distances[op], move)
         covered = {*plan.moves, *(op for move in plan.moves.values() for op in move.free.inner)}
         for op in (op for op in plan.graph.freeing if op not in covered and frees_memory(op)):
-            self._free(plan, op, Limit(-1, Obstacle.NOT_ONLY_A_FREE), 0, None)
+            self._free(plan, op, Limit(-1, Reason.NOT_ONLY_A_FREE), 0, None)
         for op in order.function.walk() if order.has_unreachable_blocks else ():
             if op not in order.positions and frees_memory(op):
-                self._free(plan, op, Limit(-1, Obstacle.UNREACHABLE), 0, None)
+                self._free(plan, op, Limit(-1, Reason.UNREACHABLE), 0, None)
 
     def _free(self, plan: Plan, op: Operation, limit: Limit, distance: int, move: Move | None) -> None:
         statistic, reason, at_culprit = _WORDING[limit.reason]
@@ -98,7 +98,7 @@ def _advice(plan: Plan, move: Move, culprit: Operation, operand_nodes: _OperandN
     accesses = "only accesses its buffers", 'reads = "all"\nwrites = "all"'
     if reason is Escape.UNDECLARED:
         return _declaration(culprit, *accesses)
-    if reason is Obstacle.OPERAND or not operand_nodes(culprit).isdisjoint(nodes):
+    if reason is Reason.OPERAND or not operand_nodes(culprit).isdisjoint(nodes):
         return []
     for node in nodes:
         if (maker := node.defining_op) and maker in graph.held_by_unknown:

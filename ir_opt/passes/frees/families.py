@@ -45,8 +45,8 @@ class Families:
         self.calls = self._call_results()
         self.targets = dict(graph.targets)
         """The graph's edges, and those between the results of one call."""
-        for result, twins in self.calls.twins.items():
-            self.targets[result] = [*graph.targets.get(result, ()), *twins]
+        for result, borrowers in self.calls.borrowers.items():
+            self.targets[result] = [*graph.targets.get(result, ()), *borrowers]
         nodes = self.descendants(self.sources)
         neighbours: defaultdict[Node, list[Node]] = defaultdict(list)
         for a, b in self._ties(nodes):
@@ -60,7 +60,9 @@ class Families:
         self.may_be_freed = analyses.get(may_be_freed)
         self.obstacles: dict[Value, Obstacle] = {}
         for source, allocation in self.sources.items():
-            if escape := next(filter(None, map(graph.escaping.get, (source, *self.calls.twins.get(source, ())))), None):
+            if escape := next(
+                filter(None, map(graph.escaping.get, (source, *self.calls.borrowers.get(source, ())))), None
+            ):
                 self.obstacles[source] = Obstacle("it escapes", escape.op)
             elif allocation.free is None and type(allocation) is Allocation:
                 self.obstacles[source] = Obstacle("no op is declared to free it, with 'freed_by'")
@@ -80,9 +82,9 @@ class Families:
                 ]
                 for number, result in enumerate(op.results) if borrowing else ():
                     if result in self.sources and not self.convention.is_alone(op, number, self.analyses):
-                        found.twins[result] = borrowing
+                        found.borrowers[result] = borrowing
                 if callee and all(map(keeps_address, op.operands)):
-                    found.steady.update(
+                    found.keeping_address.update(
                         r for n, r in enumerate(op.results) if self.convention.keeps_address((callee, n))
                     )
         return found
@@ -132,12 +134,12 @@ class Families:
         return any(self.graph.node(value) is node for number, value in enumerate(arguments) if number in consumed)
 
     def _obstacles_to(self, owners: Owners, sources: dict[Value, Allocation]) -> dict[Value, Obstacle]:
-        stuck = {owner: Obstacle(_why_left(op, owners), op) for owner, op in owners.left.items()}
-        kinds = spread(((source, way_to_free(kind)) for source, kind in sources.items()), owners.heirs)
+        stuck = {owner: Obstacle(_why_unplanned(op, owners), op) for owner, op in owners.unplanned.items()}
+        kinds = spread(((source, way_to_free(kind)) for source, kind in sources.items()), owners.next_owners)
         for owner, kind in kinds.items():
-            if any(kinds.get(giver, kind) != kind for giver in owners.givers[owner]):
+            if any(kinds.get(previous, kind) != kind for previous in owners.previous_owners[owner]):
                 stuck[owner] = Obstacle("it meets a buffer that another op frees", owner.defining_op)
-        return {value: why for value, why in spread(stuck.items(), owners.givers).items() if value in sources}
+        return {value: why for value, why in spread(stuck.items(), owners.previous_owners).items() if value in sources}
 
 
 def _with_feeders(frees: Collection[Operation]) -> set[Operation]:
@@ -151,7 +153,7 @@ def _with_feeders(frees: Collection[Operation]) -> set[Operation]:
     return found
 
 
-def _why_left(op: Operation, owners: Owners) -> str:
+def _why_unplanned(op: Operation, owners: Owners) -> str:
     if op in owners.graph.freeing:
         return "another op may free it"
     return "it goes on by a way that cannot be followed"

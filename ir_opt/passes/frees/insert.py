@@ -23,7 +23,7 @@ from ir_opt.passes.frees.convention import Convention, Result
 from ir_opt.passes.frees.families import Families, Obstacle, erase_free
 from ir_opt.passes.frees.result_flags import add_result_flag, named_besides_calls
 from ir_opt.passes.frees.returns import Returns, Warnings, unowned_warning
-from ir_opt.passes.frees.transfer import Transfer
+from ir_opt.passes.frees.transfer import OwnershipTransfer
 
 _MOST_ROUNDS = 4
 _SHARES_A_FREE = Obstacle("it may be another buffer that cannot be freed")
@@ -126,7 +126,7 @@ class _Round:
         self.known_leaks.difference_update(sources)
         convention.rely_on(sources, families.analyses)
         returns.prepare(sources)
-        Transfer(owners, sources, context, {*returns.flags, *returns.copied}).carry_out(returns.settle)
+        OwnershipTransfer(owners, sources, context, {*returns.flags, *returns.copied}).carry_out(returns.settle)
         for free in old_frees:
             erase_free(free)
         context.statistics["frees replaced"] += len(old_frees)

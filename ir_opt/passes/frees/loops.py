@@ -25,7 +25,7 @@ from ir_opt.passes.cleanup import erase_unused, take_known_ways
 from ir_opt.passes.frees.carried_scratch import carried_scratch
 from ir_opt.passes.frees.convention import Convention
 from ir_opt.passes.frees.families import Families, erase_free
-from ir_opt.passes.frees.transfer import Transfer
+from ir_opt.passes.frees.transfer import OwnershipTransfer
 from ir_opt.rewrite.maker import Maker
 
 
@@ -51,7 +51,7 @@ def replan_loops(analyses: FunctionAnalyses, context: PassContext) -> None:
     for loop in dict.fromkeys(way.sender for endings in owners.endings.values() for way, _ in endings.moves):
         if loop.regions:
             context.remark(loop, "this loop takes over the buffers that it starts from")
-    Transfer(owners, sources, context).carry_out(lambda op, number, is_owned: None)
+    OwnershipTransfer(owners, sources, context).carry_out(lambda op, number, is_owned: None)
     for free in old_frees:
         erase_free(free)
     if has_changed:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.frees import Free, find_frees
-from ir_opt.analysis.lifetime.last_uses import LastUses, Limit, Obstacle
+from ir_opt.analysis.lifetime.last_uses import LastUses, Limit, Reason
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
@@ -73,15 +73,15 @@ class Plan:
     def _plan(self, free: Free) -> Move:
         order = self.order
         position, trace = order.positions[free.op], order.trace(free.op.block)
-        limits = [Limit(order.starts[trace[0]] - 1, Obstacle.BRANCH)]
+        limits = [Limit(order.starts[trace[0]] - 1, Reason.BRANCH)]
         leaders: list[Move] = []  # The frees whose results it needs, which move with it.
         for value in free.needs:
             leader = self.moves.get(value.defining_op) if value.defining_op else None
             if leader and not leader.free.compared and not free.compared:
                 leaders.append(leader)
-                limits.append(Limit(leader.rank[0] - 1, Obstacle.OPERAND, leader.free.op))
+                limits.append(Limit(leader.rank[0] - 1, Reason.OPERAND, leader.free.op))
             else:
-                limits.append(Limit(order.defined_at(value), Obstacle.OPERAND))
+                limits.append(Limit(order.defined_at(value), Reason.OPERAND))
         for buffer in free.buffers:
             last, oldest = self._comparisons.get(self._component(buffer), (-1, 0)) if self._comparisons else (-1, 0)
             is_compared = last != position and oldest <= order.defined_at(self.graph.node(buffer))

@@ -107,12 +107,12 @@ def split_guards(plan: Plan, explanations: Explanations) -> bool:
 def merge_across_branches(plan: Plan, explanations: Explanations) -> bool:
     """Replaces equal frees, one at the start of each way on from a branch, by one before the branch."""
     order = plan.order
-    recipes = _Recipes()
+    equal_frees = _EqualFrees()
     alike: defaultdict[tuple[Operation | Region, Hashable], dict[Block, Free]] = defaultdict(dict)
     for free, _, start, _ in plan.moves.values():
         if isinstance(start, Block) and start is order.trace(start)[0] and plan.may_be_copied(free):
             scope = start.owner if start is start.region.blocks[0] else start.region
-            alike[scope, recipes.of(free)].setdefault(start, free)
+            alike[scope, equal_frees.of(free)].setdefault(start, free)
     forks, replaced = Forks(order), []
     for (scope, _), frees in alike.items():
         # Those beyond the last use come first: they can merge in one step, however many they are.
@@ -136,7 +136,7 @@ def _merge(frees: dict[Block, Free], forks: list[Fork], plan: Plan, explanations
     return replaced
 
 
-class _Recipes:
+class _EqualFrees:
     """Sorts frees into those that do the same to the same values."""
 
     def __init__(self) -> None:
@@ -153,12 +153,12 @@ class _Recipes:
 def _are_equal(a: Free, b: Free) -> bool:
     from ir_opt.rewrite.equivalence import Comparison
 
-    twins: dict[Value | Block, Value | Block] = {}
+    counterparts: dict[Value | Block, Value | Block] = {}
     for x, y in zip((*a.feeders, a.op), (*b.feeders, b.op), strict=False):
         outside = Comparison().outside_pairs(x, y)
-        if outside is None or any(twins.get(mine, mine) is not theirs for mine, theirs in outside):
+        if outside is None or any(counterparts.get(mine, mine) is not theirs for mine, theirs in outside):
             return False
-        twins.update(zip(x.results, y.results, strict=True))
+        counterparts.update(zip(x.results, y.results, strict=True))
     return len(a.feeders) == len(b.feeders)
 
 

@@ -25,7 +25,7 @@ AtReturn = Callable[[Operation, int, Flag], None]
 """Is told, for each result, whether the function owns it there."""
 
 
-class Transfer:
+class OwnershipTransfer:
     def __init__(
         self,
         owners: Owners,
@@ -35,21 +35,23 @@ class Transfer:
     ) -> None:
         """For the `tested_results` of the function, code is made from whether it owns them."""
         self.context, self.handovers, self.positions = context, owners.handovers, owners.order.positions
-        self.made_by = spread(((source, source) for source in sources), owners.heirs)
+        self.made_by = spread(((source, source) for source in sources), owners.next_owners)
         self.sources = sources
         self.endings = {owner: owners.endings[owner] for owner in sorted(self.made_by, key=owners.order.defined_at)}
-        self.heirs = owners.heirs
+        self.next_owners = owners.next_owners
         testing = (owner for owner, endings in self.endings.items() if _tests_ownership(endings, tested_results))
-        self.tested = reachable(testing, owners.givers)
+        self.tested = reachable(testing, owners.previous_owners)
         """The owners whose flags some code would read. No other gets one."""
         self.movers = {slot: owner for owner, endings in self.endings.items() for slot in endings.moves}
-        self.contestants: defaultdict[Handover, list[Value]] = defaultdict(list)
+        self.comparing: defaultdict[Handover, list[Value]] = defaultdict(list)
         for owner, endings in self.endings.items():
-            for handover in endings.contests:
-                self.contestants[handover].append(owner)
-        self.contested = {slot for endings in self.endings.values() for slot in endings.slots[len(endings.moves) :]}
-        parts = [slot for slot in (*self.movers, *self.contested) if _is_part(slot[0].values[slot[1]])]
-        self.parts = reachable((to for way, slot in parts for to in way.receivers(slot)), owners.heirs)
+            for handover in endings.by_address:
+                self.comparing[handover].append(owner)
+        self.compared_slots = {
+            slot for endings in self.endings.values() for slot in endings.slots[len(endings.moves) :]
+        }
+        parts = [slot for slot in (*self.movers, *self.compared_slots) if _is_part(slot[0].values[slot[1]])]
+        self.parts = reachable((to for way, slot in parts for to in way.receivers(slot)), owners.next_owners)
         """The owners that may be a view of only a part."""
         self.flags: dict[Value, Flag] = {source: owners.calls.flags.get(source, True) for source in sources}
         self.flag_slots: defaultdict[Handover, list[int]] = defaultdict(list)
@@ -79,10 +81,10 @@ class Transfer:
             found = set()
             for slot in filter(lambda slot: self._may_run(slot, owner), self.handovers.into[owner]):
                 found |= possible[self.movers[slot]] if slot in self.movers else {False}
-                found |= {True} if slot in self.contested else set()
+                found |= {True} if slot in self.compared_slots else set()
             if found != possible[owner]:
                 possible[owner] = found
-                pending.update(dict.fromkeys(self.heirs[owner]))
+                pending.update(dict.fromkeys(self.next_owners[owner]))
         self.flags.update({owner: True in found for owner, found in possible.items() if len(found) < 2})
         return [owner for owner in self.endings if len(possible[owner]) == 2 and owner in self.tested]
 
@@ -117,8 +119,10 @@ class Transfer:
                 self.flags[op.result] = Maker.before(op).choice(op.operands[0], *choices)
             return
         flags = [self._moved((handover, slot)) for slot in range(len(handover.values))]
-        losers = [(owner, self._contest(owner, handover, flags)) for owner in self.contestants.get(handover, ())]
-        for owner, is_owned in losers:  # After all addresses are taken.
+        staying = [
+            (owner, self._compare_addresses(owner, handover, flags)) for owner in self.comparing.get(handover, ())
+        ]
+        for owner, is_owned in staying:  # After all addresses are taken.
             self._free(Maker.before(self._sender(handover)), owner, is_owned)
         for slot in self.flag_slots.get(handover, ()):
             sender = self._sender(handover)
@@ -126,12 +130,12 @@ class Transfer:
         for slot, flag in enumerate(flags) if handover.is_return else ():
             at_return(op, slot, flag)
 
-    def _contest(self, owner: Value, handover: Handover, flags: list[Flag]) -> Flag:
+    def _compare_addresses(self, owner: Value, handover: Handover, flags: list[Flag]) -> Flag:
         """Sets the flag of the first slot that has the owner's address. Returns whether it still owns its buffer."""
         if is_owned := self.flags.get(owner, False):
             maker = Maker.before(self._sender(handover))
             address = maker.address(owner)
-            for slot in self.endings[owner].contests[handover]:
+            for slot in self.endings[owner].by_address[handover]:
                 is_same = maker.are_equal(address, maker.address(handover.values[slot]))
                 flags[slot] = maker.either(flags[slot], maker.both(is_owned, is_same))
                 is_owned = maker.both(is_owned, maker.negation(is_same))
@@ -184,7 +188,7 @@ class Transfer:
 
 def _tests_ownership(endings: Endings, tested_results: Collection[int]) -> bool:
     is_told = any(handover.is_return and slot in tested_results for handover, slot in endings.moves)
-    return is_told or bool(endings.frees or endings.contests)
+    return is_told or bool(endings.frees or endings.by_address)
 
 
 def _is_part(value: Value) -> bool:

@@ -10,7 +10,7 @@ from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.polynomials import estimate
 from ir_opt.analysis.access.transfers import transfer_of
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.peak.levels import Levels, needed_reliefs
+from ir_opt.analysis.peak.levels import Levels, needed_savings
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.operation import Operation
 from ir_opt.passes.base import MemoryPass, PassContext
@@ -24,8 +24,8 @@ from ir_opt.passes.inline.production import (
     keep_sources,
     keeps_peak,
     production_of,
-    relief,
     remove_producer,
+    saving_of,
     starts_buffer,
 )
 
@@ -51,13 +51,13 @@ def _fold_block(block: Block, dependences: Dependences, levels: Levels, context:
     ops = block.operations
     folds = [fold for op in ops if (fold := _fold_of(op, dependences, levels))]
     places = {op: place for place, op in enumerate(ops)}
-    reliefs = [relief([fold.production], places, levels) for fold in folds]
-    needed = needed_reliefs(levels.estimated_levels(ops), reliefs) if folds else []
+    savings = [saving_of([fold.production], places, levels) for fold in folds]
+    needed = needed_savings(levels.estimated_levels(ops), savings) if folds else []
     # From the last, so that a reader that is itself a cheap producer is still as it was.
     for planned, is_needed in reversed(list(zip(folds, needed, strict=True))):
         op = planned.production.op
         fold = None if is_erased(op) else _fold_of(op, dependences, levels)
-        if fold and (is_needed or not fold.has_price):
+        if fold and (is_needed or not fold.may_cost_time):
             what = fold.production.root.name or "its result"
             context.remark(op, f"folded into the ops that read {what}, which is no longer made")
             fold.carry_out(dependences)
@@ -70,8 +70,8 @@ class _Fold(NamedTuple):
     """One for each reader."""
 
     @property
-    def has_price(self) -> bool:
-        return any(_has_price(step, self.production) for step in self.steps)
+    def may_cost_time(self) -> bool:
+        return any(_may_cost_time(step, self.production) for step in self.steps)
 
     def carry_out(self, dependences: Dependences) -> None:
         keep_sources(self.production)
@@ -98,7 +98,7 @@ def _step_for(reader: Reader, production: Production, dependences: Dependences) 
     return views if views and views.is_possible else IntoOp(production, reader, dependences)
 
 
-def _has_price(step: _Step, production: Production) -> bool:
+def _may_cost_time(step: _Step, production: Production) -> bool:
     """A named op becomes generic, or elements that are read again and again no longer lie in order."""
     if isinstance(step, IntoViews):
         return step.is_slower

@@ -12,7 +12,7 @@ from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.footprints import structure_of
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.history import History
-from ir_opt.analysis.peak.levels import Levels, needed_reliefs
+from ir_opt.analysis.peak.levels import Levels, needed_savings
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.effects import is_stateless
 from ir_opt.ir.operation import Operation
@@ -26,8 +26,8 @@ from ir_opt.passes.inline.production import (
     keep_sources,
     keeps_peak,
     production_of,
-    relief,
     remove_producer,
+    saving_of,
     starts_buffer,
 )
 
@@ -64,7 +64,7 @@ def _producers_worth_fusing(block: Block, dependences: Dependences, levels: Leve
     if not any(each and each.root in held and starts_buffer(each, dependences) for each in productions):
         return []
     chains = _chains(ops, dependences)
-    needed = needed_reliefs(heights, [relief(chain, places, levels) for chain in chains])
+    needed = needed_savings(heights, [saving_of(chain, places, levels) for chain in chains])
     chosen = [link.op for chain, is_needed in zip(chains, needed, strict=True) if is_needed for link in chain]
     return sorted(chosen, key=places.__getitem__)
 

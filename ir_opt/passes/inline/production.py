@@ -87,7 +87,9 @@ def production_of(op: Operation, dependences: Dependences, most_readers: int) ->
         if contact.is_free or writes:
             production.end, production.is_overwritten_there = later, bool(reads)
             is_dead = contact.is_free or any(map(coverage.covers, writes))
-            return production if is_dead and production.readers and _sources_last(production, dependences) else None
+            return (
+                production if is_dead and production.readers and _sources_stay_intact(production, dependences) else None
+            )
     return None
 
 
@@ -120,7 +122,7 @@ def _is_scalar(access: Footprint) -> bool:
     return access.element is not None and not access.element.lanes
 
 
-def _sources_last(production: Production, dependences: Dependences) -> bool:
+def _sources_stay_intact(production: Production, dependences: Dependences) -> bool:
     """Nothing changes them before the last reader, and their frees can wait."""
     last = production.readers[-1].op
     del production.stretch[production.stretch.index(last) + 1 :]
@@ -167,7 +169,7 @@ def keeps_peak(production: Production, is_first: bool, dependences: Dependences,
     return all(change.allocated == 0 and not change.may_hold_more for change in changes)
 
 
-def relief(chain: Sequence[Production], places: dict[Operation, int], levels: Levels) -> list[tuple[range, int]]:
+def saving_of(chain: Sequence[Production], places: dict[Operation, int], levels: Levels) -> list[tuple[range, int]]:
     """The bytes saved, over ranges of the block's ops, if a buffer's first values all go."""
     root, end = chain[0].root, chain[-1].end
     assert root.defining_op and end

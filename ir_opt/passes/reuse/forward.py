@@ -119,7 +119,7 @@ class _Forwarder:
         if (
             not is_same_kind
             or any(access.loses_track for access in old.accesses[:-2])
-            or not self._pads_fit(old, target)
+            or not self._padding_fits(old, target)
         ):
             return False
         self.context.remark(clone, f"this clone goes: {source.name or 'its source'} dies here, and takes its place")
@@ -127,7 +127,7 @@ class _Forwarder:
         self._replace(target, source, clone)
         return True
 
-    def _pads_fit(self, old: History, new: History) -> bool:
+    def _padding_fits(self, old: History, new: History) -> bool:
         """The padding of the source lives on, so nothing may be allocated until the clone is gone or returned."""
         if is_never_positive(self.levels.bytes_of(old.value) - self.levels.bytes_of(new.value)):
             return True
@@ -182,7 +182,7 @@ class _Forwarder:
         is_static = all(value.type.may_refer_to_memory for op in hoisted if op not in fills for value in op.operands)
         return is_static and all(coverage.box_of(part) is not None for part in (target, *fills.values()))
 
-    def _prepare_only(self, target: Footprint, ops: list[Operation]) -> list[Operation] | None:
+    def _fills_to_hoist(self, target: Footprint, ops: list[Operation]) -> list[Operation] | None:
         """The fills of the target that must go before the source is made. None if anything else touches that part."""
         root, fills, has_others = self.dependences.root(target.value), [], False
         for op in ops:
@@ -203,7 +203,7 @@ class _Forwarder:
 
     def _hoisted(self, target: Footprint, stretch: list[Operation]) -> list[Operation] | None:
         """What must go above the stretch, in order: the target's fills, and all that they and the target need."""
-        if (fills := self._prepare_only(target, stretch)) is None:
+        if (fills := self._fills_to_hoist(target, stretch)) is None:
             return None
         start, ops = stretch[0], set(fills)
         needed = [target.value, *(value for fill in fills for op in fill.walk() for value in op.operands)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ir_opt.analysis.access.polynomials import estimate
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.history import History
-from ir_opt.analysis.peak.levels import Levels, needed_reliefs
+from ir_opt.analysis.peak.levels import Levels, needed_savings
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.interfaces import Allocation
@@ -57,11 +57,11 @@ def _scratch_of(history: History) -> _Scratch | None:
 
 def _needed(body: Block, candidates: list[_Scratch], levels: Levels) -> list[_Scratch]:
     places = {op: place for place, op in enumerate(body)}
-    reliefs = []
+    savings = []
     for history, ops in candidates:
         size = estimate(levels.bytes_of(history.value))
-        reliefs.append([(range(places[ops[0]]), size), (range(places[ops[-1]] + 1, len(places)), size)])
-    needed = needed_reliefs(levels.estimated_levels(body), reliefs)
+        savings.append([(range(places[ops[0]]), size), (range(places[ops[-1]] + 1, len(places)), size)])
+    needed = needed_savings(levels.estimated_levels(body), savings)
     return [scratch for scratch, is_needed in zip(candidates, needed, strict=True) if is_needed]
 
 
