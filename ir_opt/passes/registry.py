@@ -66,7 +66,6 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     names = list(known)
-    close = [name for name in names if len(word) > 4 and name.startswith(word)] or get_close_matches(
-        word, names, 1, 0.75
-    )
+    completions = [name for name in names if len(word) > 4 and name.startswith(word)]
+    close = completions or get_close_matches(word, names, n=1, cutoff=0.75)
     return f"; did you mean '{close[0]}'?" if close else ""

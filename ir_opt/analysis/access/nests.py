@@ -12,7 +12,7 @@ from ir_opt.ir.interfaces.scalars import Counts, Subscripts
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 
-_LARGEST = 96
+_MOST_OPS = 96
 
 
 class Nest(NamedTuple):
@@ -31,7 +31,7 @@ def nest_of(top: Operation, calls: CallSummaries) -> Nest | None:
     loops, body, accesses = [], [], []
     for count, op in enumerate(top.walk()):
         effects = effects_of(op)
-        if count > _LARGEST or effects is None:
+        if count > _MOST_OPS or effects is None:
             return None
         if (subscripts := op.interface(Subscripts)) and (element := subscripts.element(op)):
             accesses += footprints_of(top, op, [op.operands.index(element.buffer)], calls)
@@ -39,7 +39,8 @@ def nest_of(top: Operation, calls: CallSummaries) -> Nest | None:
             loops.append(op)
         elif not (effects.is_stateless or (op.has_trait(Trait.TERMINATOR) and not op.operands)):
             return None
-        body += [op] if op.results else []
+        if op.results:
+            body.append(op)
     if not accesses or any(load.writes for load in accesses[:-1]):
         return None
     *loads, store = accesses

@@ -15,6 +15,9 @@ from operator import mul
 Monomial = frozenset[tuple[Hashable, int]]
 """Each symbol with its power."""
 
+# What an estimate takes each symbol to be.
+_TYPICAL_SIZE = 128
+
 
 class Polynomial:
     __slots__ = ("terms",)
@@ -77,10 +80,10 @@ def is_never_positive(size: Size) -> bool:
     return all(factor <= 0 for factor in _terms(size).values())
 
 
-def estimate(size: Size, each_symbol: int = 128) -> int:
+def estimate(size: Size) -> int:
     if isinstance(size, int):
         return size
-    return sum(a * each_symbol ** sum(power for _, power in monomial) for monomial, a in _terms(size).items())
+    return sum(a * _TYPICAL_SIZE ** sum(power for _, power in monomial) for monomial, a in _terms(size).items())
 
 
 def _terms(size: Size) -> Mapping[Monomial, int]:

@@ -82,12 +82,9 @@ def _through(source: Window, view: Value, is_whole_view: bool) -> Window:
     if not isinstance(type, MemRefType) or not isinstance(root, MemRefType) or type.element_type != root.element_type:
         return unplaced
     if (slices := op.interface(Slices)) and (box := slices.slice(op)):
-        offset = sum(
-            (index_of(start) * stride for start, stride in zip(box.offsets, source.strides, strict=True)), source.offset
-        )
-        return unplaced._replace(
-            offset=offset, strides=tuple(index_of(box.steps[d]) * source.strides[d] for d in box.kept)
-        )
+        moves = (index_of(start) * stride for start, stride in zip(box.offsets, source.strides, strict=True))
+        strides = tuple(index_of(box.steps[d]) * source.strides[d] for d in box.kept)
+        return unplaced._replace(offset=sum(moves, source.offset), strides=strides)
     layout = type.layout
     if layout is None:
         return unplaced._replace(strides=dense_strides(shape))
@@ -139,10 +136,10 @@ def size_source(buffer: Value, dimension: int) -> int | Value | tuple[Value, int
         type, op = buffer.type, buffer.defining_op
         if not isinstance(type, MemRefType) or not type.shape or not 0 <= dimension < len(type.shape):
             break
+        if (static := type.shape[dimension]) is not None:
+            return static
         sized = op.interface(Sized) if op and op.results[0] is buffer and not op.is_opaque else None
-        found = (
-            type.shape[dimension] if type.shape[dimension] is not None else sized and op and sized.size(op, dimension)
-        )
+        found = sized.size(op, dimension) if sized and op else None
         if isinstance(found, int | Value):
             return found
         if not isinstance(found, tuple):

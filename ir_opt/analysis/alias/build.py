@@ -161,8 +161,10 @@ class _Builder:
         if op.regions:
             self.regions(op)
         if (parent := op.parent) in self.mixing and may_end_block(op) and not op.successors:
-            self.connect([*self.references(op.operands), *self.mixing & {op}], parent)
-            self.connect([parent] if op in self.mixing else [], op)  # As a reduction is given its loop's init.
+            self.connect(self.references(op.operands), parent)
+            if op in self.mixing:
+                self.connect([op], parent)
+                self.connect([parent], op)  # As a reduction is given its loop's init.
 
     def timing(self, op: Operation) -> None:
         timing = timing_of(op)
@@ -212,9 +214,7 @@ class _Builder:
         """Up to its last comparison, the address must not get the chance to become another buffer's."""
         graph, address = self.graph, op.results[0]
         graph.address_ops.append(op)
-        if not all(
-            (compares := user.interface(Compares)) and compares.outcomes(user).is_equality for user in address.users
-        ):
+        if not all(map(_tests_equality, address.users)):
             self.escape(op.operands, Escape.KEPT, op)
             return
         self.connect(op.operands, address)
@@ -245,7 +245,9 @@ class _Builder:
         is_matched = call and len(arguments) == len(entry_arguments(function))
 
         def passed(numbers: frozenset[int]) -> list[Value]:
-            return self.references([arguments[n] for n in numbers] if is_matched else arguments if numbers else ())
+            if is_matched:
+                return self.references(arguments[n] for n in numbers)
+            return self.references(arguments) if numbers else []
 
         self.escape(passed(summary.keeps), Escape.KEPT_BY_CALLEE, op)
         self.escape([value for value in arguments if value in self.addresses], Escape.KEPT, op)
@@ -253,10 +255,14 @@ class _Builder:
             graph.freed.append((graph.node(value), op))
             graph.passing_on.add(op)
         graph.allocating.append(self.position)
-        graph.unseen += [self.position] * summary.reaches_outside
-        graph.barriers += [self.position] * summary.has_barrier
-        graph.device_switches += [self.position] * summary.switches_device
-        graph.possible_device_switches += [self.position] * summary.may_switch_device
+        for applies, positions in (
+            (summary.reaches_outside, graph.unseen),
+            (summary.has_barrier, graph.barriers),
+            (summary.switches_device, graph.device_switches),
+            (summary.may_switch_device, graph.possible_device_switches),
+        ):
+            if applies:
+                positions.append(self.position)
         graph.compared += map(graph.node, passed(summary.compares))
         graph.held_by_unknown.update(map(graph.node, passed(summary.compares)))
         graph.separated += [(graph.node(value), op) for value in passed(summary.separates)]
@@ -322,6 +328,11 @@ class _Builder:
                 graph.held_by_unknown.add(node)
             else:
                 self.escape([node], Escape.NO_WAIT, op)
+
+
+def _tests_equality(op: Operation) -> bool:
+    compares = op.interface(Compares)
+    return compares is not None and compares.outcomes(op).is_equality
 
 
 def _may_be_address(type: Type) -> bool:

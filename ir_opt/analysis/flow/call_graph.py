@@ -29,7 +29,8 @@ def recursive_functions(root: Operation) -> set[Hashable]:
             named, call = symbols.resolve(op, path) if path else None, op.interface(Call)
             if named in bodies:
                 callees[function].append(named)
-                callees[_UNSEEN_CODE] += [] if call else [named]
+                if not call:
+                    callees[_UNSEEN_CODE].append(named)
             elif call or effects_of(op) is None:
                 callees[function].append(_UNSEEN_CODE)
     return nodes_on_cycles(list[Hashable](bodies), callees.__getitem__)

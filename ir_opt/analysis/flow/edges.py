@@ -39,9 +39,8 @@ class Edge(NamedTuple):
     @property
     def is_never_taken(self) -> bool:
         """The way round a loop that is known to run."""
-        return (
-            bool(self.receivers) and self.receivers[0].owner is self.sender and bool(constant_trip_count(self.sender))
-        )
+        skips_regions = bool(self.receivers) and self.receivers[0].owner is self.sender
+        return skips_regions and bool(constant_trip_count(self.sender))
 
 
 class ValueEdges:

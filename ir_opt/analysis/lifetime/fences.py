@@ -54,9 +54,7 @@ class Fences:
             if not (maker and graph.order.in_one_trace(maker, free)):
                 candidates += [(FenceKind.BARRIER, positions) for positions in self._barriers(buffer)]
         # A free names its memory, so unknown code gets the benefit of the doubt that it gets for buffers.
-        switches = (
-            [graph.device_switches, graph.possible_device_switches] if self._conservative else [graph.device_switches]
-        )
+        switches = [graph.device_switches, graph.possible_device_switches if self._conservative else []]
         if any(switches) and any(op.implements(CurrentDevice) for op in free.walk()):
             candidates += [(FenceKind.DEVICE_SWITCH, positions) for positions in switches]
         found = [

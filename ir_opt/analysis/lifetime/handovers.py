@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from ir_opt.analysis.flow.edges import Edge
 from ir_opt.analysis.function import FunctionAnalyses
@@ -28,7 +29,7 @@ class Handover:
     """Which successor, or which choice of a select."""
     values: Sequence[Value]
     edges: Sequence[Edge]
-    """None for a return, and for a jump whose values cannot be followed."""
+    """Empty for a return, and for a jump whose values cannot be followed."""
 
     @property
     def is_return(self) -> bool:
@@ -47,7 +48,8 @@ class Handovers:
         self.at: defaultdict[Operation, list[Handover]] = defaultdict(list)
         for op, jumps in (edges.jumps | edges.unreachable_jumps).items():
             for way, edge in enumerate(jumps):
-                self.at[op].append(Handover(op, way, *((edge.values, [edge]) if edge.is_exact else ((), ()))))
+                handover = Handover(op, way, edge.values, [edge]) if edge.is_exact else Handover(op, way, (), ())
+                self.at[op].append(handover)
         by_sender: defaultdict[Operation, list[Edge]] = defaultdict(list)
         for edge in (*edges, *edges.unreachable_exits):
             if edge.is_exact and not edge.sender.successors:
@@ -64,10 +66,8 @@ class Handovers:
                 self.at[select] = [Handover(select, way, c, [Edge(select, c, select.results)]) for way, c in choices]
         self.into: defaultdict[Value, list[Slot]] = defaultdict(list)
         """For each memref that can come to own a buffer, the slots that it is set from."""
-        unfollowed = {receiver for edge in edges if not edge.is_exact for receiver in edge.receivers}
-        unfollowed.update(
-            r for jumps in edges.unreachable_jumps.values() for e in jumps if not e.is_exact for r in e.receivers
-        )
+        all_edges = chain(edges, *edges.unreachable_jumps.values())
+        unfollowed = {receiver for edge in all_edges if not edge.is_exact for receiver in edge.receivers}
         for handover in self:
             for slot in range(len(handover.values)):
                 for receiver in handover.receivers(slot):

@@ -72,10 +72,13 @@ class Histories:
 
     def _add_results_of_calls(self) -> None:
         for call in self.graph.allocating_ops:
-            callee = self.calls.callee(call) if effects_of(call) is None and call not in self.graph.passing_on else None
-            ends = [block.last for block in callee.regions[0].blocks if not block.successors] if callee else []
-            for number, result in enumerate(call.results if len(ends) == 1 and ends[0] else ()):
-                maker = ends[0].operands[number].defining_op if ends[0] and result in self.graph.fresh else None
+            if effects_of(call) or call in self.graph.passing_on or not (callee := self.calls.callee(call)):
+                continue
+            ends = [block.last for block in callee.regions[0].blocks if not block.successors]
+            if len(ends) != 1 or not (end := ends[0]):
+                continue
+            for number, result in enumerate(call.results):
+                maker = end.operands[number].defining_op if result in self.graph.fresh else None
                 if maker and is_empty_allocation(maker) and maker.result.type == result.type:
                     self.inherited[result] = maker
 

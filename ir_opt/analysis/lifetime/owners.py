@@ -278,7 +278,8 @@ class _Lifetime:
         starts, found = self.order.starts, []
         passed_from = len(self.order.ops) + 1
         for block in sorted((first, *live_in), key=starts.__getitem__, reverse=True):
-            found += [block] * (starts[block] < passed_from)
+            if starts[block] < passed_from:
+                found.append(block)
             if (top := self._top_of_trace(first, block)) is not block:
                 passed_from = min(passed_from, starts[top])
         return found[::-1]

@@ -34,7 +34,8 @@ class Results:
             for number, value in enumerate(op.operands):
                 if isinstance(value.type, MemRefType):
                     self.values.setdefault(number, []).append(value)
-                    self.overlapping |= {number} if counts[components[number]] > 1 else set()
+                    if counts[components[number]] > 1:
+                        self.overlapping.add(number)
         self.origins = {number: graph.ancestors(map(graph.node, values)) for number, values in self.values.items()}
         """All that each may come from."""
         first_of: dict[tuple[Value, ...], int] = {}
@@ -58,7 +59,8 @@ class Results:
             if (root := self._graph.node(value)) not in seen:
                 seen.add(root)
                 values += [handover.values[slot] for handover, slot in into.get(root, ())]
-                makers += [root] * (root not in into)
+                if root not in into:
+                    makers.append(root)
         takers = {self.repeats.get(n, n) for maker in makers for n in self.returned_as(maker)}
         return makers if takers == {number} and number not in self.repeats else ()
 

@@ -9,6 +9,7 @@ peak rises; the `estimated_levels` only choose among safe rewrites.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from ir_opt.analysis.access.polynomials import Size, estimate, product, symbol
@@ -60,7 +61,7 @@ class Levels:
     def estimated_bytes(self, root: Value) -> int:
         return estimate(self.bytes_of(root))
 
-    def bytes_in(self, type: Type, shape: tuple[Size, ...] | None, name: object = None) -> Size:
+    def bytes_in(self, type: Type, shape: tuple[Size, ...] | None, name: object) -> Size:
         if not isinstance(type, MemRefType) or shape is None or type.layout:
             return symbol((name, "bytes"))
         element = type.element_type
@@ -116,7 +117,8 @@ class Levels:
             levels.append(level + (self._inside(op) if change.may_hold_more else 0))
             if change.may_hold_more:
                 level += sum(self.estimated_bytes(r) for r in op.results if isinstance(r.type, MemRefType))
-            level -= 0 if op.implements(Call) else estimate(change.freed)
+            if not op.implements(Call):
+                level -= estimate(change.freed)
         return levels
 
     def _inside(self, op: Operation) -> int:
@@ -130,13 +132,9 @@ def needed_savings(levels: Sequence[int], savings: Sequence[Sequence[tuple[range
     for span, saved in (part for saving in savings for part in saving):
         steps[span.start] += saved
         steps[span.stop] -= saved
-    lowest, saved = [], 0
-    for level, step in zip(levels, steps, strict=False):
-        saved += step
-        lowest.append(level - saved)
-    target, too_high = max(lowest, default=0), [0]
-    for level in levels:
-        too_high.append(too_high[-1] + (level > target))
+    lowest = [level - saved for level, saved in zip(levels, accumulate(steps), strict=False)]
+    target = max(lowest, default=0)
+    too_high = [0, *accumulate(level > target for level in levels)]  # How many such levels come before each.
     return [
         any(saved > 0 and too_high[span.start] < too_high[span.stop] for span, saved in saving) for saving in savings
     ]

@@ -66,8 +66,10 @@ class Outline:
             call, effects = op.interface(Call), self.effects.get(op)
             if call and not call.is_indirect and not calls_declared_function(op):
                 callee = analyses.calls.callee(op)
-                self.callees |= {op: callee} if callee and callee in bodies else {}
-            for value in op.operands if op in returns else effects.freed if effects else ():
+                if callee and callee in bodies:
+                    self.callees[op] = callee
+            freed = effects.freed if effects else ()
+            for value in op.operands if op in returns else freed:
                 self.last_claim[self.root(value)] = op
             self._spread_flags(op, effects)
 

@@ -32,7 +32,7 @@ from ir_opt.ir.values import Value
 
 _MOST_CANDIDATES = 12
 _LONGEST_LIST = 64
-_THE_WORLD = frozenset(["memory, and code that we cannot see"])
+_OUTSIDE_STATE = frozenset(["memory, and code that we cannot see"])
 
 
 class Scalars:
@@ -192,7 +192,7 @@ class Scalars:
         is_tied = self.has_hidden_flags or op.regions or any(isinstance(symbol, Truth) for symbol in operands)
         is_tied = is_tied or (len(results) > 1 and any(value.type.may_refer_to_memory for value in results))
         is_tied = is_tied or (effects_of(op) is not None and any(map(_is_own_buffer, operands)))
-        sources = None if is_tied else sources_of([Unknown(_THE_WORLD), *operands])
+        sources = None if is_tied else sources_of([Unknown(_OUTSIDE_STATE), *operands])
         for value in results:
             self.define(value, self.unknown(value, sources))
 
@@ -248,7 +248,7 @@ class Scalars:
         if not all(isinstance(symbol, int | Unknown) for symbol in operands):
             return None
         key = op.name, str(dict(op.attributes)), op.is_opaque and op, result.type, *operands
-        sources = sources_of(operands) if op.operands else _THE_WORLD
+        sources = sources_of(operands) if op.operands else _OUTSIDE_STATE
         computed = self._computed.setdefault(key, Unknown(sources if _may_take_any_value(op) else None))
         return Truth(self.conditions.atom(Atom(computed, computed.sources))) if result.type == I1 else computed
 
@@ -275,9 +275,9 @@ class Scalars:
         # Whichever order of the two is met first names the atom.
         is_less = conditions.atom(Atom((pair, outcomes.is_signed), sources, pair))
         is_swapped = self._first_of.setdefault(pair, a) != a
-        less, greater = (
-            (outcomes.if_greater, outcomes.if_less) if is_swapped else (outcomes.if_less, outcomes.if_greater)
-        )
+        less, greater = outcomes.if_less, outcomes.if_greater
+        if is_swapped:
+            less, greater = greater, less
         is_equal = conditions.atom(Atom(pair, sources, pair))
         return conditions.choice(is_equal, outcomes.if_equal, conditions.choice(is_less, less, greater))
 

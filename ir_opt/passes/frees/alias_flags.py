@@ -105,7 +105,8 @@ class AliasFlags(Machine):
         later = [user for user in users if user.block is not self.block]
         if not any(user.regions for user in users) and all(map(self._only_reads_later, later)):
             self.define(buffer, self.new_buffer(buffer, Origin.HEAP))
-            self._later += later if self.is_followed_list(buffer) else []
+            if self.is_followed_list(buffer):
+                self._later += later
 
     def _only_reads_later(self, op: Operation) -> bool:
         is_load = op.implements(Subscripts) and bool(op.results)

@@ -173,7 +173,8 @@ class Convention:
                 pass
             elif self._is_always_new(analyses, number, allocations):
                 self.new[function].add(number)
-                self._alone |= set() if number in results.overlapping else {(function, number)}
+                if number not in results.overlapping:
+                    self._alone.add((function, number))
             elif way_to_free(kind) == way_to_free(HEAP) and self._may_copy(analyses, number):
                 self.copied[function].add(number)
             else:
@@ -235,9 +236,8 @@ class Convention:
                     continue
                 analyses, value = self._analyses_of(caller), op.results[number]
                 outer = analyses.get(Results).returned_as(value)
-                is_taken_care_of = value in analyses.get(may_be_freed) or (
-                    outer and self.copied[caller].isdisjoint(outer)
-                )
+                is_passed_up = outer and self.copied[caller].isdisjoint(outer)
+                is_taken_care_of = value in analyses.get(may_be_freed) or is_passed_up
                 if not is_taken_care_of or value in leaks(caller):
                     dropped.append(result)
                 for each in outer:

@@ -65,12 +65,8 @@ def _families(analyses: FunctionAnalyses, context: PassContext) -> Families:
 def _sound_families(families: Families) -> set[Node]:
     """Those that a loop carries, that the function allocates itself, and whose frees are all there and right."""
     graph, ownership = families.graph, families.ownership
-    carried = (value for value in families.analyses.edges.incoming if value in families.of and value.block)
-    chosen = {
-        families.of[value]
-        for value in carried
-        if value.block and is_loop(value.block.owner) and value.owner is value.block
-    }
+    receivers = (value for value in families.analyses.edges.incoming if value in families.of)
+    chosen = {families.of[value] for value in receivers if _is_carried(value)}
     unsound = [fault.buffer for fault in ownership.faults if fault.kind is not FaultKind.RETURNS_BORROWED]
     makers = graph.allocating_ops
     given = [result for op in makers if not op.implements(Allocation) for result in op.results]
@@ -80,13 +76,19 @@ def _sound_families(families: Families) -> set[Node]:
     return {family for family in chosen if families.frees[family]} if ownership.is_complete else set()
 
 
+def _is_carried(value: Value) -> bool:
+    block = value.block
+    return block is not None and value.owner is block and is_loop(block.owner)
+
+
 def _settle_known_flags(analyses: FunctionAnalyses) -> None:
     """A loop that is sure to run, and yields a constant, has that as its result."""
     known = []
     for flag, edges in analyses.edges.incoming.items():
         if flag.type == I1 and flag.users and flag.block and all(edge.is_exact for edge in edges):
             sent = {constant_of(edge.value_for(flag)) for edge in edges if not edge.is_never_taken}
-            known += [(flag, bool(sent.pop()))] if len(sent) == 1 and None not in sent else []
+            if len(sent) == 1 and None not in sent:
+                known.append((flag, bool(sent.pop())))
     constants = []
     for flag, value in known:
         anchor = flag.defining_op or (flag.block and flag.block.first)

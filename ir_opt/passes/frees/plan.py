@@ -95,6 +95,5 @@ class Plan:
         # youngest buffer's comes first. One that needs another free's result keeps its turn.
         born = max(order.defined_at(self.graph.node(buffer)) for buffer in free.buffers)
         follows = any(leader.point is point for leader in leaders)
-        return Move(
-            free, limit, point, (order.position_after(point), follows, position if follows else -born, position)
-        )
+        rank = order.position_after(point), follows, position if follows else -born, position
+        return Move(free, limit, point, rank)

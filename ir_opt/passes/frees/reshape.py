@@ -86,9 +86,8 @@ def split_guards(plan: Plan, explanations: Explanations) -> bool:
             continue
         position = plan.order.positions[free.op]
         earliest = min(plan.limit_from(free._replace(buffers=[buffer]), position) for buffer in free.buffers)
-        if any(len(freed_by(op)) > 1 for op in free.inner) or not graph.may_allocate_between(
-            earliest, limit.position + 1
-        ):
+        gains = graph.may_allocate_between(earliest, limit.position + 1)
+        if not gains or any(len(freed_by(op)) > 1 for op in free.inner):
             continue
         for node in nodes:
             mapping = IRMapping()
@@ -146,7 +145,8 @@ class _EqualFrees:
         """One op for all that are alike."""
         examples = self._examples[tuple(free.needs), tuple(op.name for op in free.parts)]
         example = next((other for other in examples if _are_equal(free, other)), free)
-        examples += [free] * (example is free)
+        if example is free:
+            examples.append(free)
         return example.op
 
 

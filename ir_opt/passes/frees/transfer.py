@@ -81,7 +81,8 @@ class OwnershipTransfer:
             found = set()
             for slot in filter(lambda slot: self._may_run(slot, owner), self.handovers.into[owner]):
                 found |= possible[self.movers[slot]] if slot in self.movers else {False}
-                found |= {True} if slot in self.compared_slots else set()
+                if slot in self.compared_slots:
+                    found.add(True)
             if found != possible[owner]:
                 possible[owner] = found
                 pending.update(dict.fromkeys(self.next_owners[owner]))

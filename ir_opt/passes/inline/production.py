@@ -106,7 +106,9 @@ def _can_take_over(write: Footprint, reads: list[Footprint], writes: list[Footpr
     """An op's work goes into an op, and a nest's into loads. None of them may read what the reader itself stored."""
     if reads and writes and not coverage.go_in_step(reads, writes):
         return False
-    return all(read.structure and read.user is read.top if write.structure else _is_scalar(read) for read in reads)
+    if write.structure:
+        return all(read.structure and read.user is read.top for read in reads)
+    return all(map(_is_scalar, reads))
 
 
 def _measures(op: Operation, root: Value) -> bool:
@@ -136,7 +138,8 @@ def _sources_stay_intact(production: Production, dependences: Dependences) -> bo
             contact = dependences.contact(op, root)
             if contact.may_change or (contact.is_free and not dependences.is_private(root, op)):
                 return False
-            production.frees |= {op: root} if contact.is_free else {}
+            if contact.is_free:
+                production.frees[op] = root
     return True
 
 

@@ -47,8 +47,9 @@ class BufferHoisting(BufferPass):
                 continue
             if extents.is_returned(buffer) and (extents.graph.freed or program.may_free_results_of(function)):
                 continue
-            if analyses.order.in_one_trace(op, anchor) or is_harmless(op):
-                moves += [(op, anchor)] * _crosses_no_fence(op, anchor, analyses)
+            may_run_there = analyses.order.in_one_trace(op, anchor) or is_harmless(op)
+            if may_run_there and _crosses_no_fence(op, anchor, analyses):
+                moves.append((op, anchor))
         for op, anchor in moves:
             op.move_before(anchor)
             context.statistics["allocations hoisted"] += 1
@@ -114,11 +115,11 @@ class BufferLoopHoisting(BufferPass):
         ops.sort(key=is_on_stack)  # These are placed after the others, as mlir-opt places them.
         moves, on_stack = [], 0
         for op, loop in ((op, loop) for op in ops if (loop := _outermost_loop(op, analyses))):
-            on_stack += padded_bytes(op) if is_on_stack(op) else 0
-            if not is_on_stack(op) or (
-                on_stack <= MOST_HOISTED_ON_STACK and not may_recurse(analyses.function, context)
-            ):
-                moves.append((op, loop))
+            if is_on_stack(op):
+                on_stack += padded_bytes(op)
+                if on_stack > MOST_HOISTED_ON_STACK or may_recurse(analyses.function, context):
+                    continue
+            moves.append((op, loop))
         frees = analyses.extents.paired_frees
         for op, loop in moves:
             op.move_before(loop)

@@ -42,7 +42,8 @@ class ForwardCopies(MemoryPass):
             return order.positions[copy] - order.defined_at(sides[0].window.root) if sides else 0
 
         # A long way may cost more than it saves, which shows only once the short ones are gone.
-        for copy in 2 * sorted(copies, key=distance):  # And one that goes may make room for one that could not.
+        copies.sort(key=distance)
+        for copy in (*copies, *copies):  # Twice, since one that goes may make room for one that could not.
             if not is_erased(copy) and (forwarder.read_source(copy) or forwarder.write_target(copy)):
                 context.statistics["copies removed"] += 1
 
@@ -116,11 +117,7 @@ class _Forwarder:
             return False
         allocation = clone.interface(Allocation)
         is_same_kind = allocation is not None and allocation.free == old.accesses[-1].op.name
-        if (
-            not is_same_kind
-            or any(access.loses_track for access in old.accesses[:-2])
-            or not self._padding_fits(old, target)
-        ):
+        if not (is_same_kind and old.is_tracked_until(-2) and self._padding_fits(old, target)):
             return False
         self.context.remark(clone, f"this clone goes: {source.name or 'its source'} dies here, and takes its place")
         erase_with_feeders(old.accesses[-1].op)

@@ -15,6 +15,9 @@ from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import MemoryPass, PassContext
 
+# How many dying inputs to try for one result. It keeps an op with many operands linear.
+_MOST_PARTNERS = 16
+
 
 class _Storage(NamedTuple):
     root: Value
@@ -34,7 +37,8 @@ class ReuseBuffersInPlace(MemoryPass):
         empty = list(histories)
         storage = {buffer: _Storage(buffer.value, buffer.op) for buffer in empty}
         for root, model in histories.inherited.items():
-            storage |= {buffer: _Storage(root, model)} if (buffer := histories.of_buffer(root)) else {}
+            if carried := histories.of_buffer(root):
+                storage[carried] = _Storage(root, model)
         dying: defaultdict[Operation, list[History]] = defaultdict(list)
         for buffer in filter(_ends_in_a_read, storage):
             dying[buffer.accesses[-2].op].append(buffer)
@@ -76,7 +80,7 @@ def _partners(new: History, dying: list[History]) -> list[History]:
         return []
     if any(write.structure and write.structure.is_on_device for write in writes) and not transfer_of(op, new.calls):
         return []
-    return [old for old in dying[:16] if old is not new and go_in_step(old.accesses[-2].footprints, writes)]
+    return [old for old in dying[:_MOST_PARTNERS] if old is not new and go_in_step(old.accesses[-2].footprints, writes)]
 
 
 def _replacement(new: History, last_read: Access, storage: _Storage) -> Value | None:

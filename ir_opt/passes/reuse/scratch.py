@@ -6,7 +6,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ir_opt.analysis.access.polynomials import estimate
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.history import History
 from ir_opt.analysis.peak.levels import Levels, needed_savings
@@ -37,9 +36,11 @@ class SinkIntoLoops(MemoryPass):
                 by_body[scratch.ops[0].block].append(scratch)
         levels, at_peak = Levels(analyses.function), dict[Operation, bool]()
         for block in dict.fromkeys(body.owner.block for body in by_body if body.owner.block):
-            found = levels.estimated_levels(block)
-            at_peak |= dict(zip(block, map(max(found).__eq__, found), strict=True))
-        chosen = [each for body, all in by_body.items() if at_peak[body.owner] for each in _needed(body, all, levels)]
+            heights = levels.estimated_levels(block)
+            peak = max(heights)
+            at_peak |= {op: height == peak for op, height in zip(block, heights, strict=True)}
+        bodies = [body for body in by_body if at_peak[body.owner]]
+        chosen = [scratch for body in bodies for scratch in _needed(body, by_body[body], levels)]
         for history, ops in chosen:
             context.remark(
                 history.op, f"{history.value.name or 'the buffer'} is allocated inside the loop that uses it"
@@ -59,7 +60,7 @@ def _needed(body: Block, candidates: list[_Scratch], levels: Levels) -> list[_Sc
     places = {op: place for place, op in enumerate(body)}
     savings = []
     for history, ops in candidates:
-        size = estimate(levels.bytes_of(history.value))
+        size = levels.estimated_bytes(history.value)
         savings.append([(range(places[ops[0]]), size), (range(places[ops[-1]] + 1, len(places)), size)])
     needed = needed_savings(levels.estimated_levels(body), savings)
     return [scratch for scratch, is_needed in zip(candidates, needed, strict=True) if is_needed]

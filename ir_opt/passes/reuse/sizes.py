@@ -24,9 +24,9 @@ class ResolveBufferSizes(MemoryPass):
         graph = analyses.aliases
         for op in [op for op in graph.order.ops if op.implements(Measures) and not op.is_opaque]:
             buffer, dimension = op.operands[0], constant_of(op.operands[1])
-            size = (
-                size_source(buffer, dimension) if dimension is not None and graph.node(buffer) in graph.fresh else None
-            )
+            if dimension is None or graph.node(buffer) not in graph.fresh:
+                continue
+            size = size_source(buffer, dimension)
             if isinstance(size, int | Value):
                 context.remark(op, f"this size is known without {buffer.name or 'the buffer'}")
                 op.result.replace_all_uses_with(size if isinstance(size, Value) else Maker.before(op).index(size))

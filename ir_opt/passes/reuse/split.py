@@ -49,8 +49,9 @@ def _lives(buffer: History, fences: Fences) -> list[list[Access]]:
         access = accesses[index]
         used = (user.operands[number] for user, numbers in access.users.items() for number in numbers)
         tied_to = min(tied_to, *(made_at.get(value, index) for value in used))
-        if index <= min(tracked, tied_to) and buffer.starts_life(index):
-            bounds += [] if fences.in_way_of_allocation(buffer.op, buffer.graph.order.positions[access.op]) else [index]
+        may_start = index <= min(tracked, tied_to) and buffer.starts_life(index)
+        if may_start and not fences.in_way_of_allocation(buffer.op, buffer.graph.order.positions[access.op]):
+            bounds.append(index)
     return [accesses[start:end] for start, end in pairwise([0, *reversed(bounds)])]
 
 
