@@ -1,5 +1,7 @@
 """What footprints add up to: whether they overwrite a buffer, keep apart, or go in step.
 
+Model: a footprint is *dense* if its strides, from the smallest up, count through the root like the digits of a
+number. One that is not may still be a *box*: a range of subscripts in each dimension.
 Invariant: each yes is a proof, from arithmetic on the footprints alone, so it holds for loop nests as for linalg.
 Not tried: parts that are not boxes of static size.
 """

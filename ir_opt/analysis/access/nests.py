@@ -1,4 +1,9 @@
-"""Recognises the loop nests that do what one structured op would: load, compute, and store one element."""
+"""Recognises the loop nests that do what one structured op would: load, compute, and store one element.
+
+Model: counted loops, each around the one store, which is the last access. All else in them is a load or stateless.
+Invariant: the store is all that a nest does, so its `body` computes the same value wherever the loads read the same.
+Not tried: branches, carried values, a second store, and nests of more than `_MOST_OPS` ops.
+"""
 
 from __future__ import annotations
 

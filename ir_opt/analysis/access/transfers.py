@@ -1,4 +1,9 @@
-"""Recognises the ops, and the loop nests, that only fill a buffer or only move elements from one to another."""
+"""Recognises the ops, and the loop nests, that only fill a buffer or only move elements from one to another.
+
+Model: one footprint that is written, and either one that is read or one value.
+Invariant: a transfer does nothing else, and converts no element.
+Not tried: whether it covers its target, which `coverage.py` tells.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,9 @@
 """Builds a function's alias graph, in one walk, from what each op is declared to do.
 
-An op that is not declared gets the worst reading that the one assumption allows: its results and region
-arguments may be anything that it is given or captures, and it may tie any two handles together.
+Model: an op that is not declared gets the worst reading that the one assumption of docs/passes.md allows. Its results
+and region arguments may be anything that it is given or captures, and it may tie any two handles together.
+Invariant: each way in which a buffer can get another name is an edge, or else an escape.
+Not tried: the contents of memory. A buffer that is stored escapes, and one that is loaded comes from outside.
 """
 
 from __future__ import annotations

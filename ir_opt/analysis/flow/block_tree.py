@@ -1,4 +1,9 @@
-"""The dominator trees of all regions as one, in which an entry block hangs under the block around it."""
+"""The dominator trees of all regions as one, in which an entry block hangs under the block around it.
+
+Model: the blocks are numbered in preorder, so "dominates" is a range of numbers.
+Invariant: each path to a block enters all those above it in the tree first.
+Not tried: the order of the ops within a block, and unreachable blocks.
+"""
 
 from __future__ import annotations
 
@@ -9,8 +14,6 @@ from ir_opt.ir.operation import Operation
 
 
 class BlockTree:
-    """Unreachable blocks are not in it."""
-
     def __init__(self, function: Operation) -> None:
         self.parent: dict[Block, Block] = {}
         self.numbers: dict[Block, int] = {}

@@ -2,6 +2,7 @@
 
 Model: a function may call each function that it names. Code that we cannot see (an indirect call, an external
 function, an undeclared op) may call each function whose address is taken anywhere.
+Invariant: a function that is not found never runs inside itself.
 Not tried: external code that calls back a public function by its name.
 """
 

@@ -1,5 +1,6 @@
 """Finds the branch after which exactly one of a set of blocks runs, once.
 
+Model: a *fork* is an op that runs one of its regions, or the terminator of a block that dominates all of the set.
 Invariant: every path from the fork reaches one of the blocks, and none reaches one without passing the fork again.
 So an op at the start of each block may be replaced by one before the fork.
 Not tried: forks that lie more than a few dominators up.

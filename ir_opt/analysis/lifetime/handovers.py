@@ -3,6 +3,7 @@
 Model: a *handover* is one way out of a sender: a jump to one successor, a loop's start, a yield, a return, or one
 choice of a select. Its *slots* are the places in its list of values.
 Invariant: the edges of one handover all carry the same values, so one decision serves for them all.
+Not tried: ownership along an edge that is not exact. No receiver of one can own a buffer.
 """
 
 from __future__ import annotations

@@ -1,6 +1,7 @@
 """Where the results of a function come from, and what becomes of the results of its calls.
 
 Model: walks up the alias graph from the operands of the returns.
+Invariant: the `origins` of a result hold all that it may be, short of what a callee with a body does.
 Not tried: which path is taken. What holds of a result holds on all its ways out.
 """
 

@@ -1,4 +1,7 @@
-"""The run on symbols behind `ownership.py`: what each op does to the buffers, and what is wrong in that."""
+"""The run on symbols behind `ownership.py`: what each op does to the buffers, and what is wrong in that.
+
+Its model, its invariant and its limits are those of that module.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,8 @@
 """Which asynchronous work may still be using each buffer, at a point of a run on symbols.
 
-Only work that has a covering wait is followed, and what might be a wait for it counts as one.
+Model: work holds the buffers that it names, on the paths where it started, until its covering wait.
+Invariant: what might be a wait for it counts as one, so work that is still listed is certainly not waited for.
+Not tried: work that has no covering wait, or that starts in a callee.
 """
 
 from __future__ import annotations

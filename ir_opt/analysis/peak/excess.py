@@ -1,4 +1,9 @@
-"""Says where a function holds more than it may, and what holds that."""
+"""Says where a function holds more than it may, and what holds that.
+
+Model: the profile gives the buffers at the peak, and the history of each suggests why it is alive there.
+Invariant: the sizes in the notes are those of the report.
+Not tried: proving that no lower peak exists. A reason is a hint.
+"""
 
 from __future__ import annotations
 

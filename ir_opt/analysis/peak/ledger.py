@@ -1,4 +1,9 @@
-"""The buffers that are alive on one path through a function."""
+"""The buffers that are alive on one path through a function.
+
+Model: a set of buffers is one change to an earlier set, so all the states of a walk form a tree.
+Invariant: `alive` is the set of the current state, whose `size` is the sum of their bytes.
+Not tried: which value is which buffer. `path.py` keeps that.
+"""
 
 from __future__ import annotations
 

@@ -4,6 +4,7 @@ Model: an op allocates, runs, then frees. Levels are relative, since what is ali
 its ops. Bytes include the padding for alignment.
 Invariant: a `Change` that `is_exact` is what the op does on every run. Rewrites rely on those alone to show that no
 peak rises; the `estimated_levels` only choose among safe rewrites.
+Not tried: what a callee holds, and the true size of a dynamic buffer. `profile.py` follows both.
 """
 
 from __future__ import annotations

@@ -2,6 +2,7 @@
 
 Model: a *nest* is a loop that only loads and stores elements. A loop that holds an op on whole buffers is a sequence
 of ops, and so is a sequential loop that holds two nests side by side.
+Invariant: this decides only the report's floor, never its peak.
 Not tried: loops of branches, and which elements an access reaches.
 """
 

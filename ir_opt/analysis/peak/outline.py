@@ -2,6 +2,8 @@
 
 Model: beyond those facts it guesses, as an estimate may: which values an unknown op passes on, which conditions tell
 who owns a buffer, and that a call's result is new if the caller frees it.
+Invariant: a guess may make a figure wrong, but never a program: no rewrite is safe because of one.
+Not tried: sizes, which depend on the arguments. `sizes.py` works them out.
 """
 
 from __future__ import annotations

@@ -1,4 +1,9 @@
-"""What the alias graph settles about who frees a buffer, on every path at once."""
+"""What the alias graph settles about who frees a buffer, on every path at once.
+
+Model: a buffer can be freed only through a descendant of its node.
+Invariant: "never freed", and a flag that is known, hold on every path.
+Not tried: conditions. `lifetime/ownership.py` follows those, at a cost that the report avoids.
+"""
 
 from __future__ import annotations
 

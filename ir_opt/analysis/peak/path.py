@@ -1,4 +1,9 @@
-"""What each op does to the buffers of one memory space, along one path through a function."""
+"""What each op does to the buffers of one memory space, along one path through a function.
+
+Model: each value has a few *candidates*, the live buffers that it may be. A free releases one of them.
+Invariant: where in doubt it errs on the high side: a free takes the smallest candidate, and a use the largest.
+Not tried: choosing the path, which `walk.py` does.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The memory that is there before a function starts, and so is no part of its peak. All memory spaces are summed."""
+"""The memory that is there before a function starts, and so is no part of its peak. All memory spaces are summed.
+
+Model: the globals of its module, and its arguments, each counted once in full.
+Invariant: a total is None unless every size in it is known.
+Not tried: arguments that alias, and which globals the function uses.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Tells at once what a range of ops does with buffers, so that a run can skip it or go through it only once."""
+"""Tells at once what a range of ops does with buffers, so that a run can skip it or go through it only once.
+
+Model: running counts, over the program order, of the ops that concern buffers.
+Invariant: a range that is not eventful leaves every buffer allocated, and named, as it was.
+Not tried: which buffers an op concerns.
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 Model: the first block that paths wait at always runs next, so a loop ends before the code after it starts.
 A loop is the range from the target of a backward jump, its *header*, to the last block that jumps there.
+Its invariant and its limits are those of `machine.py`.
 """
 
 from __future__ import annotations

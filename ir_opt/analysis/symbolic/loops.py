@@ -1,4 +1,7 @@
-"""Runs the ops that repeat their regions: a few times, with a way out after each."""
+"""Runs the ops that repeat their regions: a few times, with a way out after each.
+
+Its model, its invariant and its limits are those of `machine.py`.
+"""
 
 from __future__ import annotations
 
