@@ -42,8 +42,12 @@ class Endings:
     """It moves to the first of these slots that has its address, and is freed if none has."""
 
     @property
+    def compared_slots(self) -> list[Slot]:
+        return [(handover, slot) for handover, slots in self.by_address.items() for slot in slots]
+
+    @property
     def slots(self) -> list[Slot]:
-        return [*self.moves, *((handover, slot) for handover, slots in self.by_address.items() for slot in slots)]
+        return [*self.moves, *self.compared_slots]
 
 
 class CallResults(NamedTuple):

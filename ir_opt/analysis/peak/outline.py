@@ -8,7 +8,7 @@ Not tried: sizes, which depend on the arguments. `sizes.py` works them out.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cache
 
 from ir_opt.analysis.flow.edges import Edge
@@ -39,10 +39,8 @@ class Outline:
         self.guards = analyses.guards.skipped_by
         self.returns = edges.returns
         self.jumps = {op: [_assignments([edge]) for edge in jumps] for op, jumps in edges.jumps.items()}
-        self.to_arguments, self.to_results = (
-            _assignments_by_sender(edges.to_arguments),
-            _assignments_by_sender(edges.to_results),
-        )
+        self.to_arguments = {sender: _assignments(sent) for sender, sent in edges.to_arguments.items()}
+        self.to_results = {sender: _assignments(sent) for sender, sent in edges.to_results.items()}
         self.guessed = {receiver for edge in edges if not edge.is_exact for receiver in edge.receivers}
         """What an unknown op sets. It may compute these from what it seems to pass on, as a reduction does."""
         self.nests = find_nests(order)
@@ -101,10 +99,6 @@ def _irreducible_headers(order: ProgramOrder) -> set[Block]:
     starts, tree = order.starts, cache(DominatorTree)
     jumps = ((block, to) for block in starts for to in block.successors if starts[to] <= starts[block])
     return {header for latch, header in jumps if not tree(header.region).dominates(header, latch)}
-
-
-def _assignments_by_sender(by_sender: Mapping[Operation, list[Edge]]) -> dict[Operation, Assignments]:
-    return {sender: _assignments(edges) for sender, edges in by_sender.items()}
 
 
 def _assignments(edges: Iterable[Edge]) -> Assignments:

@@ -93,9 +93,7 @@ class Path:
         return {max(candidates, key=_weight) for candidates in choices if candidates}
 
     def passed(self, assignments: Assignments) -> Bindings:
-        return {
-            receiver: self.candidates(values) for receiver, values in assignments if receiver.type.may_refer_to_memory
-        }
+        return {to: self.candidates(values) for to, values in assignments if to.type.may_refer_to_memory}
 
     def bind(self, bindings: Bindings) -> None:
         for value, candidates in bindings.items():

@@ -60,9 +60,8 @@ class Families:
         self.may_be_freed = analyses.get(may_be_freed)
         self.obstacles: dict[Value, Obstacle] = {}
         for source, allocation in self.sources.items():
-            if escape := next(
-                filter(None, map(graph.escaping.get, (source, *self.calls.borrowers.get(source, ())))), None
-            ):
+            names = source, *self.calls.borrowers.get(source, ())
+            if escape := next((graph.escaping[name] for name in names if name in graph.escaping), None):
                 self.obstacles[source] = Obstacle("it escapes", escape.op)
             elif allocation.free is None and type(allocation) is Allocation:
                 self.obstacles[source] = Obstacle("no op is declared to free it, with 'freed_by'")
@@ -84,9 +83,9 @@ class Families:
                     if result in self.sources and not self.convention.is_alone(op, number, self.analyses):
                         found.borrowers[result] = borrowing
                 if callee and all(map(keeps_address, op.operands)):
-                    found.keeping_address.update(
-                        r for n, r in enumerate(op.results) if self.convention.keeps_address((callee, n))
-                    )
+                    for number, result in enumerate(op.results):
+                        if self.convention.keeps_address((callee, number)):
+                            found.keeping_address.add(result)
         return found
 
     def _ties(self, nodes: Collection[Node]) -> Iterator[tuple[Node, Node]]:

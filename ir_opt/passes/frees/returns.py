@@ -112,11 +112,9 @@ class Returns:
             return is_unknown and node not in families.sources
 
         unchecked = () if families.ownership.is_complete else set(self.nodes.values()) - families.sources.keys()
-        unfit = (
-            node for (op, n), node in self.nodes.items() if not can_be_freed_through(op.operands[n])
-        )  # For a free.
+        unfreeable = (node for (op, n), node in self.nodes.items() if not can_be_freed_through(op.operands[n]))
         foreign = graph.descendants(filter(is_foreign, origins))
-        return {*self._returned_with(FaultKind.RETURNS_BORROWED), *unchecked, *unfollowed, *unfit, *foreign}
+        return {*self._returned_with(FaultKind.RETURNS_BORROWED), *unchecked, *unfollowed, *unfreeable, *foreign}
 
     def _find_kinds(self) -> None:
         sources = self.families.sources

@@ -47,10 +47,8 @@ class OwnershipTransfer:
         for owner, endings in self.endings.items():
             for handover in endings.by_address:
                 self.comparing[handover].append(owner)
-        self.compared_slots = {
-            slot for endings in self.endings.values() for slot in endings.slots[len(endings.moves) :]
-        }
-        parts = [slot for slot in (*self.movers, *self.compared_slots) if _is_part(slot[0].values[slot[1]])]
+        self.compared_slots = {slot for endings in self.endings.values() for slot in endings.compared_slots}
+        parts = [(way, slot) for way, slot in (*self.movers, *self.compared_slots) if _is_part(way.values[slot])]
         self.parts = reachable((to for way, slot in parts for to in way.receivers(slot)), owners.next_owners)
         """The owners that may be a view of only a part."""
         self.flags: dict[Value, Flag] = {source: owners.calls.flags.get(source, True) for source in sources}
@@ -120,9 +118,8 @@ class OwnershipTransfer:
                 self.flags[op.result] = Maker.before(op).choice(op.operands[0], *choices)
             return
         flags = [self._moved((handover, slot)) for slot in range(len(handover.values))]
-        staying = [
-            (owner, self._compare_addresses(owner, handover, flags)) for owner in self.comparing.get(handover, ())
-        ]
+        comparing = self.comparing.get(handover, ())
+        staying = [(owner, self._compare_addresses(owner, handover, flags)) for owner in comparing]
         for owner, is_owned in staying:  # After all addresses are taken.
             self._free(Maker.before(self._sender(handover)), owner, is_owned)
         for slot in self.flag_slots.get(handover, ()):

@@ -34,9 +34,7 @@ class IntoLoads:
         # What is a valid subscript in an affine loop need not be one in another loop, nor the other way round.
         if len(set(map(_is_affine, (*mine, *theirs)))) > 1:
             return False
-        self.counters[read] = {
-            counter: _by_counter(theirs, linear) for counter, linear in zip(mine, loops, strict=True)
-        }
+        self.counters[read] = dict(zip(mine, (_by_counter(theirs, linear) for linear in loops), strict=True))
         return True
 
     def carry_out(self) -> Operation:

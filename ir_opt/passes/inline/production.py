@@ -87,9 +87,8 @@ def production_of(op: Operation, dependences: Dependences, most_readers: int) ->
         if contact.is_free or writes:
             production.end, production.is_overwritten_there = later, bool(reads)
             is_dead = contact.is_free or any(map(coverage.covers, writes))
-            return (
-                production if is_dead and production.readers and _sources_stay_intact(production, dependences) else None
-            )
+            is_possible = is_dead and production.readers and _sources_stay_intact(production, dependences)
+            return production if is_possible else None
     return None
 
 

@@ -33,9 +33,8 @@ class DependenceGraph:
             numbers[op] = number
             touched, is_reading = self._memory(op, dependences)
             self.is_lazy[number] = not is_reading and self.changes[number] >= 0
-            if _OTHER_STATE in last_write and (
-                op.operands or op.regions
-            ):  # An assertion may be what makes these valid.
+            # An assertion may be what makes its operands valid.
+            if _OTHER_STATE in last_write and (op.operands or op.regions):
                 self.before[number][last_write[_OTHER_STATE]] = None
             for memory, writes in touched.items():
                 if memory in last_write:
