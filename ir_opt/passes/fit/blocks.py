@@ -66,12 +66,13 @@ class _Block:
         assert best
         return best
 
-    def fit(self, target: int) -> None:
+    def fit(self, target: int) -> bool:
+        """Returns whether it gets down to the target. If not, it goes as low as it can."""
         best = self._best  # With little more than the least, there is no cheaper version to look for.
         version = best if best and target <= best.target * (1 + SLACK) else self._version_for(target)
         if version.planner.reaches(max(target, version.target), version.spare_work):
             version = version._replace(target=max(target, version.target))
-        program, target = version.planner.program, version.target
+        program, target, is_reached = version.planner.program, version.target, version.target <= target
         steps = version.planner.plan(target)
         if max(self.program.peak, *self._levels.estimated_levels(self._reading.block)) > target and program.sizes:
             explain(version.remade, steps, program, self._fitter.context)
@@ -79,6 +80,7 @@ class _Block:
         for step, level in zip(steps, program.levels_around(steps), strict=True):
             if isinstance(step, Task) and step.may_hold_more:
                 self._fitter.limit(step.op, self._analyses, target - level)
+        return is_reached
 
 
 class Fitter:
@@ -121,9 +123,13 @@ class Fitter:
             self._blocks[op] = found
         return op
 
-    def carry_out(self) -> None:
+    def carry_out(self) -> set[Operation]:
+        """Returns the ops that stay above their limits."""
+        missed = set()
         for op, blocks in reversed(self._blocks.items()):
             for start, block in blocks if op in self._limits else ():
-                block.fit(self._limits[op] - start)
+                if not block.fit(self._limits[op] - start):
+                    missed.add(op)
         for plan in reversed(self.plans):  # Inner blocks first, since an outer one may replace what they name.
             plan()
+        return missed

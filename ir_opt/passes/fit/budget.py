@@ -65,7 +65,8 @@ class SliceAndRecompute(_Options):
             for function, peak in peaks_of(root, context.arguments_of).items():
                 self._judge(function, peak, self.budget, context)
 
-    def _fit(self, targets: _Targets, context: PassContext) -> None:
+    def _fit(self, targets: _Targets, context: PassContext) -> set[Operation]:
+        """Returns the functions that it has no plan for."""
         fitter = Fitter(context, self.max_extra_work)
         analyses = {function: context.analyses.of(function, self.conservative) for function in targets}
         lowest = {each: fitter.lowest(each, analyses[each]) for each, target in targets.items() if target is None}
@@ -74,18 +75,19 @@ class SliceAndRecompute(_Options):
                 fitter.limit(function, analyses[function], target)
             elif not (fitter.is_called(function) and is_private(function)):
                 fitter.limit(function, analyses[function], int(lowest[function] * (1 + SLACK)))
-        fitter.carry_out()
+        return fitter.carry_out()
 
     def _corrected(self, root: Operation, targets: _Targets, budget: int, context: PassContext) -> _Targets:
         """A plan only estimates what loops, calls and dynamic sizes hold. So it is tried on copies, ever lower."""
         for trial in range(1, _MOST_TRIALS + 1):
             copy = clone_operation(root)
             twins = dict(zip(functions(root), functions(copy), strict=True))
-            self._fit({twins[function]: target for function, target in targets.items()}, PassContext())
+            missed = self._fit({twins[function]: target for function, target in targets.items()}, PassContext())
             found = peaks_of(copy, context.arguments_of)
             over = {each: peak.peak for each, twin in twins.items() if (peak := found.get(twin)) and peak.peak > budget}
             copy.erase()
-            lower = {each: int(aim * (budget / over[each]) ** trial) for each in over if (aim := targets.get(each))}
+            aims = {each: aim for each in over if twins[each] not in missed and (aim := targets.get(each))}
+            lower = {each: int(aim * (budget / over[each]) ** trial) for each, aim in aims.items()}
             if not lower:
                 break
             targets = {**targets, **lower}
