@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from ir_opt.analysis.access.footprints import Footprint, footprints_of
 from ir_opt.analysis.access.uses import Use, is_understood, uses_by_root, uses_in
-from ir_opt.analysis.access.windows import root_of
 from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.analysis.flow.order import ops_in
 from ir_opt.analysis.lifetime.frees import is_plain_free
@@ -50,10 +49,6 @@ _UNTOUCHED = Contact([])
 
 
 class Dependences:
-    root = staticmethod(root_of)
-    uses = staticmethod(uses_in)
-    is_understood = staticmethod(is_understood)
-
     def __init__(self, histories: Histories, calls: CallSummaries) -> None:
         self.histories, self.graph, self.calls = histories, histories.graph, calls
         self._lost_at: dict[Value, Operation | bool] = {}

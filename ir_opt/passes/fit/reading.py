@@ -12,7 +12,8 @@ from ir_opt.analysis.access.axes import axis_of
 from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.footprints import Footprint, footprints_of, is_inside, loop_sizes, structure_of
 from ir_opt.analysis.access.polynomials import Size, estimate
-from ir_opt.analysis.access.windows import is_injective, shape_of
+from ir_opt.analysis.access.uses import is_understood, uses_in
+from ir_opt.analysis.access.windows import is_injective, root_of, shape_of
 from ir_opt.analysis.lifetime.frees import freed_by, is_plain_free
 from ir_opt.analysis.lifetime.history import is_empty_allocation
 from ir_opt.analysis.peak.levels import Levels
@@ -61,7 +62,7 @@ class BlockReading:
             self._needs[op.result] = list(dict.fromkeys(self._needed_by(op)))
             return None
         if is_plain_free(op) and self._ends_movable_buffer(op):
-            del self._current[self._dependences.root(freed_by(op)[0])]
+            del self._current[root_of(freed_by(op)[0])]
             self.frees.append(op)
             return None
         structure = structure_of(op)
@@ -110,13 +111,13 @@ class BlockReading:
         self._sizes[new] = size
 
     def _buffer(self, value: Value) -> Buffer:
-        root = self._dependences.root(value)
+        root = root_of(value)
         if root not in self._current:
             self._current[root] = Buffer(root, static_shape(root))
         return self._current[root]
 
     def _access(self, op: Operation, value: Value, writes: bool) -> Access:
-        root = self._dependences.root(value)
+        root = root_of(value)
         is_shared = not (self._dependences.is_private(root, op) or self._dependences.is_constant(root))
         return Access(self._buffer(value), writes, value, is_shared=is_shared)
 
@@ -132,12 +133,12 @@ class BlockReading:
     def _opaque(self, op: Operation) -> Task:
         element = subscripts.element(op) if (subscripts := op.interface(Subscripts)) else None
         writes = element is None or element.stored is not None
-        values = dict.fromkeys(use.user.operands[use.number] for use in self._dependences.uses(op))
+        values = dict.fromkeys(use.user.operands[use.number] for use in uses_in(op))
         accesses = [*(self._access(op, value, writes) for value in values), *self._orderings(op)]
         for access in accesses:
             access.buffer.is_movable = False
         accesses = [each._replace(value=None) if is_inside(each.value, op) else each for each in accesses]
-        if not self._dependences.is_understood(op):
+        if not is_understood(op):
             accesses.append(Access(SHARED, True))
         if op.results:
             accesses.append(Access(results := Buffer(), True))
@@ -178,7 +179,7 @@ class BlockReading:
             loops.clear()
         numbers = [number for number, map in enumerate(structure.maps) if map]
         footprints = dict(zip(numbers, footprints_of(op, op, numbers, self._dependences.calls), strict=True))
-        captured = [use.user.operands[use.number] for use in self._dependences.uses(op) if use.user is not op]
+        captured = [use.user.operands[use.number] for use in uses_in(op) if use.user is not op]
         reads = [self._operand(op, n, structure, sizes, loops) for n in numbers if n not in structure.outputs]
         reads += [self._access(op, value, False) for value in dict.fromkeys(captured)]
         writes, takeovers = list[Access](), list[tuple[Buffer, Buffer]]()

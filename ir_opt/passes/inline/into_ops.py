@@ -9,7 +9,7 @@ from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.footprints import Footprint, footprints_of, loop_sizes
 from ir_opt.analysis.access.maps import Linear, composed, is_direct, linear_form
 from ir_opt.analysis.access.polynomials import Size
-from ir_opt.analysis.access.windows import shape_of, window_of
+from ir_opt.analysis.access.windows import root_of, shape_of, window_of
 from ir_opt.ir.affine import AffineMapAttr
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.cloning import IRMapping, clone_operation
@@ -85,7 +85,7 @@ class IntoOp:
         op, structure = self.reader.op, self.structure
         for write in footprints_of(op, op, structure.outputs, dependences.calls):
             for operand in self._new_inputs():
-                if not dependences.may_alias(dependences.root(operand.value), dependences.root(write.value), op):
+                if not dependences.may_alias(root_of(operand.value), root_of(write.value), op):
                     continue
                 if not (self._is_same_element(operand, self.own[write.number]) and coverage.touches_each_once(write)):
                     return False

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.footprints import Footprint
 from ir_opt.analysis.access.maps import composed, linear_form
-from ir_opt.analysis.access.windows import window_of
+from ir_opt.analysis.access.windows import root_of, window_of
 from ir_opt.ir.affine import permutation_map
 from ir_opt.ir.interfaces.structure import Structure
 from ir_opt.ir.types import MemRefType
@@ -29,8 +29,8 @@ class IntoViews:
         op, structure, source = self.reader.op, self.reader.reads[0].structure, self.source.value
         if not structure or not structure.takes_any_layout or not can_be_sliced(source):
             return False
-        outputs = (dependences.root(op.operands[number]) for number in structure.outputs)
-        return not any(dependences.may_alias(dependences.root(source), output, op) for output in outputs)
+        outputs = (root_of(op.operands[number]) for number in structure.outputs)
+        return not any(dependences.may_alias(root_of(source), output, op) for output in outputs)
 
     def _add_read(self, read: Footprint) -> bool:
         """A view of the source must have just the elements of the operand."""

@@ -16,6 +16,7 @@ from ir_opt.analysis.access.footprints import Footprint, footprints_of, structur
 from ir_opt.analysis.access.nests import nest_of
 from ir_opt.analysis.access.polynomials import Size, is_never_positive
 from ir_opt.analysis.access.uses import uses_by_root
+from ir_opt.analysis.access.windows import root_of
 from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.lifetime.history import is_empty_allocation
@@ -127,7 +128,7 @@ def _sources_stay_intact(production: Production, dependences: Dependences) -> bo
     """Nothing changes them before the last reader, and their frees can wait."""
     last = production.readers[-1].op
     del production.stretch[production.stretch.index(last) + 1 :]
-    for root in dict.fromkeys(dependences.root(source.value) for source in production.sources):
+    for root in dict.fromkeys(root_of(source.value) for source in production.sources):
         if dependences.is_constant(root):
             continue
         # The producer's own buffer is read and written in step, so each old element lasts until it is needed.

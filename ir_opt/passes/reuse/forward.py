@@ -10,7 +10,7 @@ from ir_opt.analysis.access.footprints import Footprint
 from ir_opt.analysis.access.polynomials import Size, is_never_positive, symbol
 from ir_opt.analysis.access.transfers import transfer_of
 from ir_opt.analysis.access.uses import has_hidden_effects
-from ir_opt.analysis.access.windows import is_injective, shape_of
+from ir_opt.analysis.access.windows import is_injective, root_of, shape_of
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.lifetime.history import History, are_alike, is_empty_allocation
@@ -79,12 +79,12 @@ class _Forwarder:
         if not target.is_complete or not _are_congruent(source, target.value):
             return False
         if is_gone := self._share(clone, source, target) or self._inherit(clone, source, target):
-            self.dependences.forget_roots(self.dependences.root(source))
+            self.dependences.forget_roots(root_of(source))
         return is_gone
 
     def _share(self, copy: Operation, source: Value, target: History) -> bool:
         """If neither is written while the copy lives."""
-        dependences, root = self.dependences, self.dependences.root(source)
+        dependences, root = self.dependences, root_of(source)
         reads = [access for access in target.accesses[:-1] if access.op is not copy]
         if not target.ends_in_its_free or any(read.may_write for read in reads):
             return False
@@ -145,7 +145,7 @@ class _Forwarder:
         if not sides or not (source := self._dying_at(copy, sides[0])):
             return False
         target, start, free = sides[1], source.accesses[0].op, source.accesses[-1].op
-        root, between = self.dependences.root(target.value), ops_between(start, copy)
+        root, between = root_of(target.value), ops_between(start, copy)
         if between is None or root is source.value or not _has_same_sizes(source.value, target.value):
             return False
         if not self._suits(source, target.value, [copy, free]) or not is_injective(target.value):
@@ -181,7 +181,7 @@ class _Forwarder:
 
     def _fills_to_hoist(self, target: Footprint, ops: list[Operation]) -> list[Operation] | None:
         """The fills of the target that must go before the source is made. None if anything else touches that part."""
-        root, fills, has_others = self.dependences.root(target.value), [], False
+        root, fills, has_others = root_of(target.value), [], False
         for op in ops:
             contact = self.dependences.contact(op, root)
             if contact.is_free or contact.is_obscure or contact.may_read_unseen:
@@ -237,7 +237,7 @@ class _Forwarder:
 
     def _suits(self, old: History, replacement: Value, going: list[Operation]) -> bool:
         """Its users can work on the replacement, which lies in the same kind of memory and may be less well aligned."""
-        maker = self.dependences.root(replacement).defining_op
+        maker = root_of(replacement).defining_op
         is_same_kind = not old.op.implements(CurrentDevice) and not (maker and maker.implements(CurrentDevice))
         is_aligned = (
             maker is not None

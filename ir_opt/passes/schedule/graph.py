@@ -7,7 +7,7 @@ from collections.abc import Hashable
 
 from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.polynomials import estimate
-from ir_opt.analysis.access.uses import has_hidden_effects
+from ir_opt.analysis.access.uses import has_hidden_effects, uses_in
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.peak.levels import Levels
 from ir_opt.ir.operation import Operation
@@ -53,7 +53,7 @@ class DependenceGraph:
         """Whether it writes each piece of memory that it touches, and whether it reads any."""
         touched: dict[Hashable, bool] = {}
         is_reading = False
-        for use in dependences.uses(op):
+        for use in uses_in(op):
             footprints = dependences.footprints(op, [use])
             is_reading |= any(footprint.reads for footprint in footprints)
             if not dependences.is_constant(use.root):

@@ -13,6 +13,7 @@ from itertools import groupby
 from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.footprints import structure_of
 from ir_opt.analysis.access.uses import is_understood
+from ir_opt.analysis.access.windows import root_of
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.lifetime.history import is_empty_allocation
@@ -70,6 +71,6 @@ def _is_movable(op: Operation, dependences: Dependences) -> bool:
     if is_empty_allocation(op):
         return dependences.histories.fences.is_unfenced(op)
     if is_plain_free(op):
-        return not dependences.histories.fences.is_observed(dependences.root(effects.freed[0]))
+        return not dependences.histories.fences.is_observed(root_of(effects.freed[0]))
     is_nest = op.implements(Counts) and all(inner.implements(Counts) or not inner.regions for inner in op.walk())
     return is_nest or structure_of(op) is not None or op.implements(Subscripts) or effects.is_stateless
