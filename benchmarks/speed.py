@@ -72,7 +72,7 @@ def grow(size: int, path: Path) -> None:
         return [measure(IR_OPT, path, *mode.split())[0] for mode in MODES]
 
     print(f"\n| Time for {10 * size:,} against {size:,} | {' | '.join(f'`{mode}`' for mode in MODES)} |")
-    print("|---|--:|--:|--:|")
+    print("|---|" + "--:|" * len(MODES))
     for load in GROWING:
         small, large = (times(load, n) for n in (size, 10 * size))
         ratios = " | ".join(f"{b / a:.1f}x" for a, b in zip(small, large, strict=True))

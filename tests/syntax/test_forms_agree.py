@@ -24,6 +24,8 @@ ONE_FORM_SAVES_LESS = {
     ("passes/liveness/safe/xegpu_descriptor.mlir, part 1", "minimize-peak-memory"),
     # The generic form of linalg.elementwise spells out its identity maps, and any maps rule out working in place.
     ("passes/memory/reuse-buffers-in-place.mlir, part 1", "minimize-peak-memory"),
+    # Only the generic form of linalg.fill_rng_2d shows the body that a fusion needs.
+    ("passes/fit/counters.mlir, part 3", "minimize-peak-memory"),
 }
 
 
