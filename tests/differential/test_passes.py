@@ -8,6 +8,7 @@ import pytest
 
 from differential.check import LIBRARY, LIVENESS, REPORT, Mismatch, Subject
 from differential.generator import generate
+from differential.quick import count_changed
 from differential.reduce import reduce
 from ir_opt import Effects, load_ops, register_op
 from ir_opt.ir.definitions import lookup
@@ -46,12 +47,7 @@ def subject(seed):
 
 @pytest.mark.parametrize("name", LEAST_SHARE_CHANGED)
 def test_programs_behave_as_before(name):
-    changed = 0
-    for seed in SEEDS:
-        try:
-            changed += subject(seed).check(name)
-        except Mismatch as mismatch:
-            pytest.fail(f"{mismatch}\nSee: python -m differential --programs 1 --seed {seed} --pass {name}")
+    changed = count_changed("control", subject, SEEDS, name)
     assert changed >= LEAST_SHARE_CHANGED[name] * len(SEEDS)
 
 

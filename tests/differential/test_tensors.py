@@ -4,10 +4,11 @@ from functools import cache
 
 import pytest
 
-from differential.check import REPORT, Mismatch, Subject
+from differential.check import REPORT, Subject
 from differential.generator import INPUTS
 from differential.oracle import execute
 from differential.oracle.linalg import CONTRACTIONS
+from differential.quick import count_changed
 from differential.tensors import generate
 from ir_opt import Module
 
@@ -38,14 +39,7 @@ def subject(seed):
 
 @pytest.mark.parametrize("name", LEAST_SHARE_CHANGED)
 def test_programs_behave_as_before(name):
-    changed = 0
-    for seed in SEEDS:
-        try:
-            changed += subject(seed).check(name)
-        except Mismatch as mismatch:
-            pytest.fail(
-                f"{mismatch}\nSee: python -m differential --kind tensor --programs 1 --seed {seed} --pass {name}"
-            )
+    changed = count_changed("tensor", subject, SEEDS, name)
     assert changed >= LEAST_SHARE_CHANGED[name] * len(SEEDS)
 
 
