@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
-from ir_opt.analysis.functions import unbufferized
+from ir_opt.analysis.find_functions import unbufferized
 from ir_opt.cli.files import check_output, read_source, split_source, write_outputs
 from ir_opt.cli.tables import statistics_table, timing_table
 from ir_opt.cli.terminal import Terminal

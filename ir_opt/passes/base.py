@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from ir_opt.analysis.find_functions import describe, functions
 from ir_opt.analysis.function import FunctionAnalyses, ModuleAnalyses
-from ir_opt.analysis.functions import describe, functions
 from ir_opt.analysis.lifetime.frees import never_freed
 from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler
 from ir_opt.ir.interfaces.evaluation import StaticValue

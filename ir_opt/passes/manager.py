@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
+from ir_opt.analysis.find_functions import describe, functions, unbufferized
 from ir_opt.analysis.function import ModuleAnalyses
-from ir_opt.analysis.functions import describe, functions, unbufferized
 from ir_opt.ir import revision
 from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler, MLIRError, note
 from ir_opt.ir.interfaces.evaluation import StaticValue

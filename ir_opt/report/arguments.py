@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ir_opt.analysis.functions import describe
+from ir_opt.analysis.find_functions import describe
 from ir_opt.analysis.peak.profile import qualified_name
 from ir_opt.analysis.peak.sizes import parameters
 from ir_opt.ir.diagnostics import MLIRError

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ir_opt.analysis.find_functions import functions, unbufferized
 from ir_opt.analysis.function import ModuleAnalyses
-from ir_opt.analysis.functions import functions, unbufferized
 from ir_opt.analysis.peak.excess import error_at_peak
 from ir_opt.analysis.peak.profile import FunctionProfile, SpaceProfile
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError, note

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from ir_opt.analysis.functions import unbufferized
+from ir_opt.analysis.find_functions import unbufferized
 from ir_opt.analysis.peak.profile import profile
 from ir_opt.ir import hooks
 from ir_opt.ir.diagnostics import MLIRError

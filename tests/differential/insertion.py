@@ -7,8 +7,8 @@ from differential.check import Mismatch, snapshot
 from differential.generator import INPUTS
 from differential.oracle import Fault, execute
 from ir_opt import MLIRError, Module
+from ir_opt.analysis.find_functions import functions
 from ir_opt.analysis.function import ModuleAnalyses
-from ir_opt.analysis.functions import functions
 from ir_opt.analysis.lifetime.ownership import Ownerships
 from ir_opt.ir.rewriter import clone_operation
 from ir_opt.passes.base import PassContext

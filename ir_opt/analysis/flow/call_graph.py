@@ -11,8 +11,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable
 
+from ir_opt.analysis.find_functions import functions
 from ir_opt.analysis.flow.graphs import nodes_on_cycles
-from ir_opt.analysis.functions import functions
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Call
 from ir_opt.ir.operation import Operation

@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from ir_opt.analysis.access.footprints import structure_of
+from ir_opt.analysis.find_functions import functions
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.functions import functions
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.peak.ledger import Kind
 from ir_opt.analysis.peak.profile import Buffer, SpaceProfile, profile

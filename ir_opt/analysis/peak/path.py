@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ir_opt.analysis.functions import describe
+from ir_opt.analysis.find_functions import describe
 from ir_opt.analysis.peak.ledger import Held, Kind, Ledger, Site, State
 from ir_opt.analysis.peak.outline import Assignments, Outline
 from ir_opt.analysis.peak.sizes import Invocation, call_arguments, parameters

@@ -8,8 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from ir_opt.analysis.arena.packings import packings
+from ir_opt.analysis.find_functions import describe, functions
 from ir_opt.analysis.function import FunctionAnalyses, ModuleAnalyses
-from ir_opt.analysis.functions import describe, functions
 from ir_opt.analysis.peak.ledger import Kind, Site
 from ir_opt.analysis.peak.outline import Outline
 from ir_opt.analysis.peak.ownership import never_freed

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ir_opt.analysis.functions import describe, functions
+from ir_opt.analysis.find_functions import describe, functions
 from ir_opt.analysis.peak.excess import error_at_peak, peaks_of
 from ir_opt.analysis.peak.levels import Levels
 from ir_opt.analysis.peak.profile import SpaceProfile

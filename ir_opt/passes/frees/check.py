@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ir_opt.analysis.find_functions import describe
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.functions import describe
 from ir_opt.analysis.lifetime.ownership import Fault, FaultKind, Ownerships
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError, Severity, note
 from ir_opt.ir.effects import effects_of

@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from ir_opt.analysis.alias.graph import Node
+from ir_opt.analysis.find_functions import functions
 from ir_opt.analysis.function import ModuleAnalyses
-from ir_opt.analysis.functions import functions
 from ir_opt.analysis.lifetime.ownership import FaultKind
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import Diagnostic, note

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from ir_opt.analysis.functions import functions
+from ir_opt.analysis.find_functions import functions
 from ir_opt.ir.attributes import ArrayAttr, DictionaryAttr, IntegerAttr, TypeAttr
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.interfaces import Call

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from ir_opt.analysis.alias.graph import Node
-from ir_opt.analysis.functions import describe
+from ir_opt.analysis.find_functions import describe
 from ir_opt.analysis.lifetime.handovers import can_be_freed_through
 from ir_opt.analysis.lifetime.ownership import FaultKind
 from ir_opt.ir.diagnostics import Diagnostic

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+from ir_opt.analysis.find_functions import functions
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.functions import functions
 from ir_opt.analysis.lifetime.extents import Extents
 from ir_opt.analysis.lifetime.frees import frees_memory
 from ir_opt.analysis.predicates import is_on_stack

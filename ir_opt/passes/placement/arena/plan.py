@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 
 from ir_opt.analysis.arena.assignment import assign, extent
 from ir_opt.analysis.arena.interference import Interference, Slot, interference
+from ir_opt.analysis.find_functions import describe
 from ir_opt.analysis.flow.order import start_of
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.functions import describe
 from ir_opt.analysis.lifetime.ownership import Ownerships
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.definitions import Trait

@@ -8,9 +8,9 @@ from functools import cached_property
 from itertools import count, takewhile
 
 from ir_opt.analysis.alias.calls import CallSummaries
+from ir_opt.analysis.find_functions import describe, functions
 from ir_opt.analysis.flow.call_graph import recursive_functions
 from ir_opt.analysis.flow.graphs import reverse_postorder, spread
-from ir_opt.analysis.functions import describe, functions
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import Diagnostic
