@@ -48,6 +48,11 @@ class Module:
         return hooks.to_text(self)
 
 
+def is_in_host_module(op: Operation) -> bool:
+    """Only builtin modules are around it. Any other op may be that of a device, which runs its code many times over."""
+    return all(outer.name == MODULE_OP for outer in op.ancestors() if outer is not op)
+
+
 def as_operation(ir: Module | Operation) -> Operation:
     """Checks an argument that may be either."""
     expect(ir, Module, Operation)

@@ -47,7 +47,7 @@ def nothing_interferes(slots):
 FAULTS = {
     "no slots interfere": (plan, "interference", nothing_interferes),
     "no loop prolongs a life": (Intervals, "_end_of_loops", lambda self, earliest, position: position),
-    "no earlier turn's buffer is live": (Intervals, "live_at", lambda self, op, nodes: []),
+    "no earlier turn's buffer is live": (Intervals, "holders", lambda self, buffers: {b: [] for b in buffers}),
 }
 
 

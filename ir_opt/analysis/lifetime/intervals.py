@@ -9,7 +9,7 @@ Not tried: which path is taken. What one branch needs is live in those before it
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from ir_opt.analysis.alias.graph import AliasGraph, Node
 from ir_opt.analysis.flow.block_tree import BlockTree
 from ir_opt.analysis.flow.edges import ValueEdges
 from ir_opt.analysis.flow.graphs import reverse_postorder
+from ir_opt.ir.blocks import Block
 from ir_opt.ir.interfaces import RegionFlow, Repetition
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
@@ -84,11 +85,17 @@ class Intervals:
             _may_repeat_regions(each) for each in op.ancestors() if each is not op and each in self._order.positions
         )
 
-    def live_at(self, op: Operation, nodes: Iterable[Node]) -> list[Node]:
-        """Those that may be needed by an op or after it, with what they were before it."""
-        position = self._order.positions[op]
-        covering = (node for node in nodes if (span := self._own_span(node)).first <= position <= span.last)
-        return [node for node in covering if not isinstance(node, Value) or self._is_visible(node, op)]
+    def holders(self, buffers: Sequence[Value]) -> dict[Value, list[Node]]:
+        """For each buffer, the nodes that may hold one of the buffers when it is allocated, and are still needed."""
+        ordered = sorted(buffers, key=self._order.defined_at)
+        births = list(map(self._order.defined_at, ordered))
+        found: dict[Value, list[Node]] = {buffer: [] for buffer in buffers}
+        for node in self._graph.descendants(buffers):
+            first, last = self._own_span(node)
+            for buffer in ordered[bisect_left(births, first) : bisect_right(births, last)]:
+                if not isinstance(node, Value) or self._is_visible(node, buffer.block):
+                    found[buffer].append(node)
+        return found
 
     def outlasting_their_turn(self) -> list[Node]:
         """These may be set anew before the work on them is waited for, so any number of their buffers may be in use."""
@@ -98,13 +105,13 @@ class Intervals:
         """The work starts within the wait's trace. A loop of blocks in there may dominate the wait, yet repeat."""
         order, trace = self._order, self._order.trace(wait.block)
         is_set_once = order.defined_at(value) < order.starts[trace[0]] or value.block in trace
-        return is_set_once and self._is_visible(value, wait)
+        return is_set_once and self._is_visible(value, wait.block)
 
-    def _is_visible(self, value: Value, op: Operation) -> bool:
+    def _is_visible(self, value: Value, block: Block | None) -> bool:
         numbers = self._tree.numbers
-        if value.block is None or value.block not in numbers or op.block is None:
+        if value.block is None or value.block not in numbers or block is None:
             return True
-        return self._tree.dominates(value.block, numbers[op.block], numbers[op.block])
+        return self._tree.dominates(value.block, numbers[block], numbers[block])
 
     def _own_span(self, node: Node) -> Span:
         if node not in self._own:

@@ -24,7 +24,8 @@ from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import I1, FunctionType, MemRefType, Type
 from ir_opt.ir.values import Value
 from ir_opt.passes.frees.copies import Observers, is_plain_call
-from ir_opt.passes.frees.result_flags import can_take_flags, result_flags
+from ir_opt.passes.frees.result_flags import result_flags
+from ir_opt.passes.signatures import can_change_signature
 from ir_opt.rewrite.maker import HEAP, can_copy
 
 _WRONG_FREES = FaultKind.DOUBLE_FREE, FaultKind.FREE_OF_STACK, FaultKind.FREE_OF_GLOBAL
@@ -277,7 +278,7 @@ class Convention:
 
     def can_flag(self, function: Operation) -> bool:
         """Whether its signature is ours to change."""
-        return can_take_flags(function) and all(
+        return can_change_signature(function) and all(
             is_plain_call(op) and not (op.is_opaque or effects_of(op)) for op in self.mentions[function]
         )
 

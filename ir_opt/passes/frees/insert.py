@@ -21,9 +21,10 @@ from ir_opt.passes.base import BufferPass, PassContext
 from ir_opt.passes.cleanup import is_erased
 from ir_opt.passes.frees.convention import Convention, Result
 from ir_opt.passes.frees.families import Families, Obstacle, erase_free
-from ir_opt.passes.frees.result_flags import add_result_flag, named_besides_calls
+from ir_opt.passes.frees.result_flags import add_result_flag
 from ir_opt.passes.frees.returns import Returns, Warnings, unowned_warning
 from ir_opt.passes.frees.transfer import OwnershipTransfer
+from ir_opt.passes.signatures import named_besides_calls
 
 _MOST_ROUNDS = 4
 _SHARES_A_FREE = Obstacle("it may be another buffer that cannot be freed")

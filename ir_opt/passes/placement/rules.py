@@ -1,4 +1,4 @@
-"""What hoisting and promotion both ask of an allocation and of the ops around it."""
+"""What hoisting, promotion and the arena ask of an allocation and of the ops around it."""
 
 from __future__ import annotations
 
@@ -33,6 +33,15 @@ def repetition(op: Operation) -> Repetition | None:
     if flow is None or op.interface(Asynchronous) is not None or op.has_trait(Trait.ISOLATED):
         return None
     return flow.repetition
+
+
+def concurrent_op_around(op: Operation, function: Operation) -> Operation | None:
+    """The innermost one whose regions are not known to run one after another, in the function's own time."""
+    while (parent := op.parent) and parent is not function:
+        if repetition(parent) in (None, Repetition.PARALLEL):
+            return parent
+        op = parent
+    return None
 
 
 def may_recurse(function: Operation, context: PassContext) -> bool:

@@ -65,3 +65,19 @@ func.func @caller() {
   return
 }
 func.call @called_by_the_module() : () -> ()
+
+// -----
+
+// A device runs its code many times at once, also that of a builtin module inside its own.
+// CHECK: func.func @dispatch() {
+// CHECK-NEXT: %arena = memref.alloc
+"device.executable"() ({
+  builtin.module {
+    // expected-warning @+1 {{@dispatch allocates its own arena}}
+    func.func @dispatch() {
+      %a = memref.alloc() : memref<4xf32>
+      memref.dealloc %a : memref<4xf32>
+      return
+    }
+  }
+}) : () -> ()

@@ -7,6 +7,7 @@ from random import Random
 
 import pytest
 
+from ir_opt import MLIRError, Module, PassManager
 from ir_opt.analysis.arena.assignment import assign, extent
 from ir_opt.analysis.arena.interference import Slot, interference
 from ir_opt.analysis.lifetime.intervals import Span
@@ -71,3 +72,16 @@ def test_the_report_and_the_picture_show_the_packing(ir_opt_command, tmp_path):
 def test_a_global_arena_counts_against_the_limit(ir_opt_command):
     assert ir_opt_command(EXAMPLE, GLOBAL, "--max-peak=64KiB").returncode == 0
     assert "@forward needs 64.00 KiB" in ir_opt_command(EXAMPLE, GLOBAL, "--max-peak=63KiB").stderr
+
+
+def test_a_function_is_still_right_after_its_argument_proves_too_small():
+    module = Module.parse("""
+        func.func @small(%bytes: memref<15xi8>) {
+          %a = memref.alloc() : memref<4xf32>
+          memref.dealloc %a : memref<4xf32>
+          return
+        }""")
+    with pytest.raises(MLIRError, match="needs 16 bytes"):
+        PassManager.parse("builtin.module(plan-arena{arena-mode=arg})").run(module)
+    PassManager.parse("builtin.module(check-buffer-lifetimes{leaks=error})").run(module)
+    assert "memref.dealloc %arena" in str(module)

@@ -7,41 +7,36 @@ stays keeps with it all that may reach a free or a result that it may reach.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple
 
 from ir_opt.analysis.alias.graph import OUTSIDE, Node
-from ir_opt.analysis.arena.bounds import Bounds
+from ir_opt.analysis.arena.addresses import displaced
 from ir_opt.analysis.arena.packings import is_arena
 from ir_opt.analysis.flow.graphs import spread
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.frees import is_plain_free
-from ir_opt.analysis.lifetime.handovers import Handovers, keeps_address
 from ir_opt.analysis.lifetime.ownership import FaultKind, Ownership, Ownerships
-from ir_opt.analysis.lifetime.results import Results, is_global, is_new
-from ir_opt.ir.attributes import IntegerAttr
-from ir_opt.ir.data_layout import DataLayout, buffer_bytes
+from ir_opt.analysis.lifetime.results import Results, is_new
+from ir_opt.ir.data_layout import buffer_bytes
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.interfaces import Allocation, ConditionalFree, MayShareSource, Repetition, holds
-from ir_opt.ir.interfaces.scalars import Selects, TakesAddress
+from ir_opt.ir.interfaces import ConditionalFree
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
-from ir_opt.ir.verifier import SymbolUse
 from ir_opt.passes.frees.families import Obstacle
-from ir_opt.passes.placement.rules import gives_affine_operands, repetition
-from ir_opt.rewrite.maker import HEAP, can_copy
+from ir_opt.passes.placement.arena.needs import Need, maker_of, needs
+from ir_opt.passes.placement.rules import gives_affine_operands
+from ir_opt.rewrite.maker import can_copy
 
-# A buffer that asks for no alignment gets this from malloc, and code may rely on it.
-_HEAP_ALIGNMENT = 16
-_LARGEST = 2**48
 _RETURNS_OTHERS = FaultKind.RETURNS_BORROWED, FaultKind.RETURNS_UNKNOWN, FaultKind.RETURNS_STACK
 
 
-class Need(NamedTuple):
-    size: int
-    alignment: int
+class _Direction(Enum):
+    DOWN = auto()
+    """From a buffer to what it may become."""
+    UP = auto()
 
 
 class Choice:
@@ -49,18 +44,12 @@ class Choice:
         """With `keeps_arenas`, the arenas of an earlier run stay as they are unless there is more to place."""
         self._analyses, self._ownerships = analyses, ownerships
         self._graph = graph = analyses.aliases
-        self._bounds = Bounds(analyses.function, analyses.edges)
-        self.placed: dict[Value, Need] = {}
-        self.left: dict[Value, Obstacle] = {}
-        for op in dict.fromkeys(map(graph.order.ops.__getitem__, graph.allocating)):
-            if (kind := op.interface(Allocation)) and not kind.on_stack and op.results and op.results[0] in graph.fresh:
-                verdict = self._judge(op, kind)
-                if isinstance(verdict, Need):
-                    self.placed[op.results[0]] = verdict
-                else:
-                    self.left[op.results[0]] = verdict
         self._results = Results(analyses)
-        self._leave_with_others()
+        verdicts = needs(analyses).items()
+        self.placed = {buffer: verdict for buffer, verdict in verdicts if isinstance(verdict, Need)}
+        self.left = {buffer: verdict for buffer, verdict in verdicts if isinstance(verdict, Obstacle)}
+        self._leave(spread(self._obstacles(), graph.sources))
+        self._leave(self._mixed_with_the_heap())
         if keeps_arenas and all(map(is_arena, self.placed)):
             self.placed = {}
         reached = graph.descendants(self.placed)
@@ -75,73 +64,22 @@ class Choice:
         }
         """The results that are made in the arena, each with the buffers that it may be."""
 
-    # One buffer alone
-
-    def _judge(self, op: Operation, kind: Allocation) -> Need | Obstacle:
-        buffer, analyses = op.results[0], self._analyses
-        type, is_clone = buffer.type, op.implements(MayShareSource)
-        if kind.free != HEAP.free or op.is_opaque or len(op.results) > 1 or not isinstance(type, MemRefType):
-            return Obstacle("it does not come from the heap's own allocator")
-        if not (is_clone or (kind.stack and holds(kind.uninitialized, op))):
-            return Obstacle("the op that allocates it does more than that")
-        if escape := self._graph.escaping.get(buffer):
-            return Obstacle("it escapes", escape.op)
-        if around := concurrent_op_around(op, analyses.function):
-            return Obstacle("it is allocated in a region that may run beside other work", around)
-        if analyses.fences.is_shared(buffer):
-            return Obstacle("other threads may use it")
-        if type.shape is None or (type.layout is not None and not (is_clone and can_copy(type))):
-            return Obstacle("a view cannot have its layout")
-        if (shape := self._bounds.largest_shape(buffer)) is None:
-            return Obstacle("its size has no bound")
-        if (size := buffer_bytes(dense(type), op, shape)) is None or size > _LARGEST:
-            return Obstacle("the size of its elements is not known" if size is None else "it is too large")
-        asked = op.attributes.get("alignment")
-        natural = DataLayout.at(op).element_alignment(type.element_type)
-        # An empty buffer takes a byte, so that its address is its own.
-        return Need(max(size, 1), max(_HEAP_ALIGNMENT, natural, asked.value if isinstance(asked, IntegerAttr) else 1))
-
-    # Buffers that meet
-
-    def _leave_with_others(self) -> None:
-        graph = self._graph
-        for node, obstacle in spread(self._obstacles(), graph.sources).items():
+    def _leave(self, obstacles: Mapping[Node, Obstacle]) -> None:
+        for node, obstacle in obstacles.items():
             if isinstance(node, Value) and node in self.placed:
                 del self.placed[node]
                 self.left[node] = obstacle
-        # Down from what is on the heap to its frees and results, up from those to what else they may be, and so on.
-        ends = {node: [node] for node, _ in graph.freed}
-        for values in self._results.values.values():
-            first, *others = map(graph.node, values)
-            ends.setdefault(first, [first]).extend(others)
-            for other in others:
-                ends.setdefault(other, [other]).append(first)
-        ways: dict[tuple[bool, Node], list[tuple[bool, Node]]] = {}
-        nodes = dict.fromkeys((*graph.sources, *graph.targets, *ends))
-        for node in nodes:
-            ways[True, node] = [(True, each) for each in graph.targets.get(node, ())]
-            ways[True, node] += [(False, each) for each in ends.get(node, ())]
-            ways[False, node] = [(False, each) for each in graph.sources.get(node, ())]
-            ways[False, node] += [(True, node)] * (node in self.placed)
-        on_heap = (n for n in nodes if n not in self.placed and (isinstance(n, Operation) or is_new(self._analyses, n)))
-        for (_, node), cause in spread((((True, node), node) for node in on_heap), ways).items():
-            if isinstance(node, Value) and node in self.placed:
-                del self.placed[node]
-                maker = cause.defining_op if isinstance(cause, Value) else cause
-                reason = "it shares a free or a result with a buffer that may be on the heap"
-                self.left[node] = Obstacle(reason, maker if isinstance(maker, Operation) else None)
 
     def _obstacles(self) -> Iterator[tuple[Node, Obstacle]]:
         """Each holds for all that the node may be."""
-        graph, intervals = self._graph, self._analyses.intervals
+        graph = self._graph
+        reached = graph.descendants(self.placed)
         for op in graph.returns:
-            for number, value in enumerate(op.operands):
-                if graph.node(value) in self._reached and not (
-                    op.has_trait(Trait.RETURN) and self._may_copy_out(number)
-                ):
-                    yield graph.node(value), Obstacle("it is returned", op)
+            for number, root in enumerate(map(graph.node, op.operands)):
+                if root in reached and not (op.has_trait(Trait.RETURN) and self._may_copy_out(number)):
+                    yield root, Obstacle("it is returned", op)
         for node, op in graph.freed:
-            if node not in self._reached:
+            if node not in reached:
                 continue
             if not (is_plain_free(op) or (op.implements(ConditionalFree) and not op.is_opaque)):
                 yield node, Obstacle("an op that does more than that may free it", op)
@@ -149,17 +87,48 @@ class Choice:
                 yield node, Obstacle("its free may also be for a buffer from elsewhere", op)
         for node, op in graph.separated:
             yield node, Obstacle("the program promises that it is an allocation of its own", op)
-        for node in intervals.outlasting_their_turn():
+        for node in self._analyses.intervals.outlasting_their_turn():
             yield node, Obstacle("work on it may outlast its scope")
-        carried = intervals.carried(list(self.placed))
-        hard_to_tell = displaced(self._analyses, self.placed) if carried else ()
+        yield from self._obstacles_to_several_slots()
+
+    def _obstacles_to_several_slots(self) -> Iterator[tuple[Node, Obstacle]]:
+        graph, intervals = self._graph, self._analyses.intervals
+        if not (carried := intervals.carried(list(self.placed))):
+            return
+        hard_to_tell = displaced(self._analyses, self.placed)
         suspects = graph.ancestors(hard_to_tell)
         for buffer in carried:
-            holders = intervals.live_at(maker_of(buffer), graph.descendants([buffer])) if buffer in suspects else []
-            if any(node in hard_to_tell for node in holders):
+            if buffer in suspects and any(node in hard_to_tell for node in intervals.holders([buffer])[buffer]):
                 yield buffer, Obstacle("an earlier turn's buffer may still be in use, and cannot be told from it")
             elif gives_affine_operands(buffer, graph):
                 yield buffer, Obstacle("it needs several slots, and its size would then be no affine symbol")
+
+    def _mixed_with_the_heap(self) -> dict[Node, Obstacle]:
+        """Goes down from what is on the heap to its frees and results, up to what else those may be, and so on."""
+        graph, turns = self._graph, self._turning_points()
+        down, up = _Direction
+        nodes = dict.fromkeys((*graph.sources, *graph.targets, *turns))
+        steps: dict[tuple[_Direction, Node], list[tuple[_Direction, Node]]] = {}
+        for node in nodes:
+            steps[down, node] = [(down, target) for target in graph.targets.get(node, ())]
+            steps[down, node] += [(up, turn) for turn in turns.get(node, ())]
+            steps[up, node] = [(up, source) for source in graph.sources.get(node, ())]
+            if node in self.placed:
+                steps[up, node].append((down, node))
+        on_heap = (n for n in nodes if n not in self.placed and (isinstance(n, Operation) or is_new(self._analyses, n)))
+        reason = "it shares a free or a result with a buffer that may be on the heap"
+        seeds = (((down, node), Obstacle(reason, _op_of(node))) for node in on_heap)
+        return {node: obstacle for (direction, node), obstacle in spread(seeds, steps).items() if direction is up}
+
+    def _turning_points(self) -> dict[Node, list[Node]]:
+        """Each node that is freed or returned, with the nodes that the same free or result takes."""
+        turns = {node: [node] for node, _ in self._graph.freed}
+        for values in self._results.values.values():
+            first, *others = map(self._graph.node, values)
+            turns.setdefault(first, [first]).extend(others)
+            for other in others:
+                turns.setdefault(other, [other]).append(first)
+        return turns
 
     def _may_copy_out(self, number: int) -> bool:
         """A result that a loop allocates again and again is better allocated once, if no caller can tell."""
@@ -189,10 +158,6 @@ class Choice:
         return Counter(node for origins in self._results.origins.values() for node in origins)
 
     @cached_property
-    def _reached(self) -> Collection[Node]:
-        return self._graph.descendants(self.placed)
-
-    @cached_property
     def _borrowed(self) -> Collection[Node]:
         """The nodes that may be an argument, a global or a stack buffer."""
         graph = self._graph
@@ -205,40 +170,6 @@ class Choice:
         return self._ownerships.of(self._analyses.function)
 
 
-def displaced(analyses: FunctionAnalyses, buffers: Collection[Value]) -> Collection[Node]:
-    """The aliases whose address does not tell which of the buffers they hold."""
-    graph, handovers = analyses.aliases, analyses.get(Handovers)
-
-    def has_address(node: Node) -> bool:
-        if not isinstance(node, Value):
-            return False
-        op = node.defining_op
-        if op and (op.implements(TakesAddress) or (op.implements(Selects) and isinstance(node.type, MemRefType))):
-            return all(map(keeps_address, op.operands))
-        return node in buffers or handovers.keeps_address(node)
-
-    moved = [node for node in graph.descendants(buffers) if not has_address(node)]
-    return graph.descendants([*moved, *filter(_may_be_poison, graph.targets)])
-
-
-def _may_be_poison(node: Node) -> bool:
-    """It comes from nothing, and names no global. A slot that is chosen by its address would be poison too."""
-    return isinstance(node, Value) and is_global(node) and not maker_of(node).implements(SymbolUse)
-
-
-def concurrent_op_around(op: Operation, function: Operation) -> Operation | None:
-    """The innermost one whose regions are not known to run one after another, in the function's own time."""
-    while (parent := op.parent) and parent is not function:
-        if repetition(parent) in (None, Repetition.PARALLEL):
-            return parent
-        op = parent
-    return None
-
-
-def dense(type: MemRefType) -> MemRefType:
-    return MemRefType(type.shape, type.element_type, None, type.memory_space)
-
-
-def maker_of(buffer: Value) -> Operation:
-    assert buffer.defining_op
-    return buffer.defining_op
+def _op_of(node: Node) -> Operation | None:
+    op = node.defining_op if isinstance(node, Value) else node
+    return op if isinstance(op, Operation) else None

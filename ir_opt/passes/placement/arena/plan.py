@@ -24,10 +24,11 @@ from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
 from ir_opt.passes.base import BufferPass, PassContext
 from ir_opt.passes.frees.alias_checks import simplify_alias_checks
-from ir_opt.passes.placement.arena.choice import Choice, Need, dense, maker_of
+from ir_opt.passes.placement.arena.choice import Choice
 from ir_opt.passes.placement.arena.frees import remove_frees
+from ir_opt.passes.placement.arena.needs import Need, dense, maker_of
 from ir_opt.passes.placement.arena.pools import Pool, pools
-from ir_opt.passes.placement.arena.sources import MODES, Refusal, Sources
+from ir_opt.passes.placement.arena.sources import MODES, Sources
 from ir_opt.passes.placement.arena.views import Place, copy_out, replace_allocations
 from ir_opt.rewrite.maker import Maker
 from ir_opt.units import size_text
@@ -53,10 +54,7 @@ class PlanArena(BufferPass):
         sources = Sources(root, self.arena_mode, context.analyses.of(root, self.conservative).calls, context.report)
         for function in sources.callees_first():
             context.function = function
-            try:
-                _Planner(context.analyses.of(function, self.conservative), sources, context).run()
-            except Refusal as refusal:
-                raise MLIRError(str(refusal), function.position) from None
+            _Planner(context.analyses.of(function, self.conservative), sources, context).run()
         context.function = None
 
 
@@ -66,30 +64,32 @@ class _Planner:
     def __init__(self, analyses: FunctionAnalyses, sources: Sources, context: PassContext) -> None:
         self.analyses, self.sources, self.context = analyses, sources, context
         self.function = analyses.function
+        self.pools: list[Pool] = []
+        self.ways_out: list[Operation] = []
         self.places: dict[tuple[int, int], Place | Value] = {}
         """By the numbers of a pool and of a slot in it."""
 
     def run(self) -> None:
         choice = self._choose()
-        if not choice.placed:
+        spaces = dict.fromkeys(map(_space, choice.placed))
+        if not (spaces and self.sources.has_arenas_for(self.function, spaces)):
             return
-        self.sources.check(self.function, dict.fromkeys(map(_space, choice.placed)))
         remove_frees(choice.frees, self.analyses)
-        found, ways_out = pools(self.analyses, choice.placed), self.analyses.edges.returns
+        self.pools, self.ways_out = pools(self.analyses, choice.placed), self.analyses.edges.returns
         entry = self.function.regions[0].blocks[0]
         start = start_of(entry)
         point = InsertionPoint.after(start) if isinstance(start, Operation) else InsertionPoint.at_block_begin(start)
         maker = Maker(point, self.function)
         for number in choice.copied_out:
-            self._allocate_result(ways_out, number, choice, found, maker)
+            self._allocate_result(number, choice, maker)
         by_space: defaultdict[Term | None, dict[tuple[int, int], Slot]] = defaultdict(dict)
-        for n, pool in enumerate(found):
+        for n, pool in enumerate(self.pools):
             unplaced = {(n, k): slot for k, slot in enumerate(pool.slots) if (n, k) not in self.places}
             by_space[_space(next(iter(pool.holders)))] |= unplaced
         for space, slots in by_space.items():
             if slots:
-                self._pack(space, slots, found, maker)
-        for n, pool in enumerate(found):
+                self._pack(space, slots, maker)
+        for n, pool in enumerate(self.pools):
             replace_allocations(pool, [self.places[n, k] for k in range(len(pool.slots))])
         self.context.statistics["buffers placed"] += len(choice.placed)
 
@@ -105,39 +105,38 @@ class _Planner:
             context.statistics["buffers left out"] += 1
         return choice
 
-    def _allocate_result(
-        self, ways_out: Sequence[Operation], number: int, choice: Choice, found: Sequence[Pool], maker: Maker
-    ) -> None:
+    def _allocate_result(self, number: int, choice: Choice, maker: Maker) -> None:
         """Until the function returns, the result's buffer serves as a slot for what may become that result alone."""
-        type = next(op for op in ways_out if op.has_trait(Trait.RETURN)).operands[number].type
+        type = next(op for op in self.ways_out if op.has_trait(Trait.RETURN)).operands[number].type
         assert isinstance(type, MemRefType)
         own = {buffer for buffer in choice.copied_out[number] if buffer.type == type and type.layout is None}
         others = {buffer for n, buffers in choice.copied_out.items() if n != number for buffer in buffers}
-        fit = [n for n, (members, _) in enumerate(found) if own.intersection(members) and others.isdisjoint(members)]
-        host = max(fit, key=lambda n: len(found[n].slots), default=None)
-        guests = [*choice.copied_out[number], *(() if host is None else found[host].holders)]
+        with_own = (n for n, pool in enumerate(self.pools) if not own.isdisjoint(pool.holders))
+        fit = [n for n in with_own if others.isdisjoint(self.pools[n].holders)]
+        host = max(fit, key=lambda n: len(self.pools[n].slots), default=None)
+        guests = [*choice.copied_out[number], *(() if host is None else self.pools[host].holders)]
         alignment = max(choice.placed[buffer].alignment for buffer in guests)
         result = maker.allocate(dense(type), alignment)
         result.name = "%result"
         if host is not None:
             self.places[host, 0] = result
-        for op in ways_out:
+        for op in self.ways_out:
             if not op.has_trait(Trait.RETURN):
                 Maker.before(op).free(result)
                 continue
             copy_out(op, number, result, may_be_there=host is not None)
             self.context.remark(op, f"result {number} is allocated once, and filled from the arena if it ends there")
 
-    def _pack(self, space: Term | None, keyed: dict[tuple[int, int], Slot], found: list[Pool], maker: Maker) -> None:
+    def _pack(self, space: Term | None, keyed: dict[tuple[int, int], Slot], maker: Maker) -> None:
         slots = list(keyed.values())
         conflicts = interference(slots)
         offsets = assign(slots, conflicts)
         need = Need(extent(slots, offsets), max(slot.alignment for slot in slots))
-        arena = self.sources.arena(self.function, space, need, maker)
+        arena = self.sources.arena(self.function, space, need, maker, self.ways_out)
         self.places |= {key: Place(arena, offset) for key, offset in zip(keyed, offsets, strict=True)}
         self.context.statistics["arena bytes"] += need.size
         if self.context.explain:
-            takers = [next(b for b, held in found[n].holders.items() if len(held) >= k) for n, k in keyed]
+            takers = [next(b for b, held in self.pools[n].holders.items() if len(held) >= k) for n, k in keyed]
             where = f" in memory space {space}" if space else ""
             message = f"the arena of {describe(self.function)}{where} takes {size_text(need.size)}"
             message += f", and at most {size_text(conflicts.load)} of it is live at once"

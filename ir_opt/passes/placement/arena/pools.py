@@ -9,15 +9,15 @@ of one slot.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ir_opt.analysis.alias.graph import Node
+from ir_opt.analysis.arena.addresses import displaced
 from ir_opt.analysis.arena.interference import Slot
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.lifetime.intervals import Span, union
+from ir_opt.analysis.lifetime.intervals import union
 from ir_opt.ir.values import Value
-from ir_opt.passes.placement.arena.choice import Need, displaced, maker_of
+from ir_opt.passes.placement.arena.needs import Need
 from ir_opt.passes.placement.rules import gives_affine_operands
 
 
@@ -28,37 +28,44 @@ class Pool(NamedTuple):
 
 
 def pools(analyses: FunctionAnalyses, needs: Mapping[Value, Need]) -> list[Pool]:
-    graph, intervals = analyses.aliases, analyses.intervals
-    spans = intervals.spans(list(needs))
-
-    def holders(buffers: list[Value]) -> dict[Value, list[Value]]:
-        aliases = graph.descendants(buffers)
-        live = {buffer: intervals.live_at(maker_of(buffer), aliases) for buffer in buffers}
-        return {buffer: [node for node in nodes if isinstance(node, Value)] for buffer, nodes in live.items()}
-
-    def pool(found: dict[Value, list[Value]]) -> Pool:
-        need = Need(*map(max, zip(*map(needs.__getitem__, found), strict=True)))
-        takers: defaultdict[int, list[Value]] = defaultdict(list)
-        for buffer, values in found.items():
-            for number in range(len(values) + 1):
-                takers[number].append(buffer)
-        return Pool(found, [slot(need, buffers) for buffers in takers.values()])
+    spans = analyses.intervals.spans(list(needs))
 
     def slot(need: Need, buffers: list[Value]) -> Slot:
-        live: list[Span] = union(span for buffer in buffers for span in spans[buffer])
-        return Slot(*need, [graph.order.defined_at(buffer) for buffer in buffers], live)
+        births = list(map(analyses.order.defined_at, buffers))
+        return Slot(*need, births, union(span for buffer in buffers for span in spans[buffer]))
 
-    found: list[Pool] = []
-    alone = dict.fromkeys(needs)
-    carried = intervals.carried(list(needs))
-    unfit = graph.ancestors(displaced(analyses, needs)) if carried else ()
+    def pool(holders: dict[Value, list[Value]]) -> Pool:
+        need = Need(max(needs[buffer].size for buffer in holders), max(needs[buffer].alignment for buffer in holders))
+        takers: defaultdict[int, list[Value]] = defaultdict(list)
+        for buffer, values in holders.items():
+            for number in range(len(values) + 1):
+                takers[number].append(buffer)
+        return Pool(holders, [slot(need, buffers) for buffers in takers.values()])
+
+    return list(map(pool, _groups(analyses, list(needs))))
+
+
+def _groups(analyses: FunctionAnalyses, buffers: list[Value]) -> Iterator[dict[Value, list[Value]]]:
+    """The `holders` of each pool."""
+    graph, intervals = analyses.aliases, analyses.intervals
+
+    def holders(members: list[Value]) -> dict[Value, list[Value]]:
+        found = intervals.holders(members).items()
+        return {member: [node for node in nodes if isinstance(node, Value)] for member, nodes in found}
+
+    alone, carried = dict.fromkeys(buffers), intervals.carried(buffers)
+    unfit = graph.ancestors(displaced(analyses, alone)) if carried else ()
+
+    def may_join(other: Value, buffer: Value) -> bool:
+        is_alike = other in alone and other.type == buffer.type
+        return is_alike and other not in unfit and not gives_affine_operands(other, graph)
+
     for buffer in carried:
         if buffer in alone and (held := holders([buffer])[buffer]):
-            fellows: list[Node] = [] if buffer in unfit else list(graph.ancestors(held))
-            members = [b for b in fellows if isinstance(b, Value) and b in alone and b.type == buffer.type]
-            members = [b for b in members if b not in unfit and not gives_affine_operands(b, graph)]
-            members = sorted({buffer, *members}, key=graph.order.defined_at)
-            found.append(pool(holders(members)))
+            met = () if buffer in unfit else graph.ancestors(held)
+            members = {buffer, *(node for node in met if isinstance(node, Value) and may_join(node, buffer))}
             for member in members:
                 del alone[member]
-    return found + [pool({buffer: []}) for buffer in alone]
+            yield holders(sorted(members, key=graph.order.defined_at))
+    for buffer in alone:
+        yield {buffer: []}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import count, takewhile
 
@@ -13,29 +13,26 @@ from ir_opt.analysis.flow.call_graph import recursive_functions
 from ir_opt.analysis.flow.graphs import reverse_postorder, spread
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.definitions import Trait
-from ir_opt.ir.diagnostics import Diagnostic
+from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler
 from ir_opt.ir.effects import calls_declared_function, effects_of, has_timing, timing_of
 from ir_opt.ir.interfaces import Call
+from ir_opt.ir.module import is_in_host_module
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.rewiring import append_operand
 from ir_opt.ir.symbols import is_private
 from ir_opt.ir.term import Term
 from ir_opt.ir.types import IntegerType, MemRefType
 from ir_opt.ir.values import Value
-from ir_opt.passes.frees.result_flags import add_parameter, can_take_flags, describe_last_argument, named_besides_calls
-from ir_opt.passes.placement.arena.choice import Need, concurrent_op_around
+from ir_opt.passes.placement.arena.needs import Need
+from ir_opt.passes.placement.rules import concurrent_op_around
+from ir_opt.passes.signatures import add_argument, add_parameter, can_change_signature, named_besides_calls
 from ir_opt.rewrite.maker import Maker
 
 MODES = "allocate", "global", "arg"
 _BYTE = IntegerType(8)
 
 
-class Refusal(Exception):
-    """The function cannot get an arena in the way that the user asked for."""
-
-
 class Sources:
-    def __init__(self, root: Operation, mode: str, calls: CallSummaries, report: Callable[[Diagnostic], None]) -> None:
+    def __init__(self, root: Operation, mode: str, calls: CallSummaries, report: DiagnosticHandler) -> None:
         self._mode, self._report = mode, report
         *_, self._top = root.ancestors()
         self._planned = dict.fromkeys(each for each in functions(root) if each.has_trait(Trait.FUNCTION))
@@ -63,37 +60,60 @@ class Sources:
             return "allocate"
         return self._mode
 
-    def check(self, function: Operation, spaces: Collection[Term | None]) -> None:
-        """Before anything changes. Raises `Refusal`."""
-        mode, name = self.mode_of(function), describe(function)
-        if mode == "allocate" != self._mode:
+    def has_arenas_for(self, function: Operation, spaces: Collection[Term | None]) -> bool:
+        """Reports why not, and warns if they will not come from where the user asked."""
+        if self.mode_of(function) == "allocate" != self._mode:
             why = "it may run beside itself" if self._mode == "global" else "its callers cannot pass it one"
-            self._report(Diagnostic("warning", f"{name} allocates its own arena: {why}", function.position))
+            message = f"{describe(function)} allocates its own arena: {why}"
+            self._report(Diagnostic("warning", message, function.position))
+        if refusal := next(self._refusals(function, spaces), None):
+            self._report(Diagnostic("error", refusal, function.position))
+        return refusal is None
+
+    def _refusals(self, function: Operation, spaces: Collection[Term | None]) -> Iterator[str]:
+        mode, name = self.mode_of(function), describe(function)
         if mode == "global" and function in self._recursive:
-            raise Refusal(f"{name} may call itself, so its arena cannot be a global; use arena-mode=allocate")
+            yield f"{name} may call itself, so its arena cannot be a global; use arena-mode=allocate"
         for space in spaces if mode == "arg" else ():
             if (argument := _byte_arguments(function).get(space)) is None:
-                raise Refusal(f"{name} needs a first argument of type {_bytes(None, space)} for its arena")
-            if argument.users:
-                raise Refusal(f"{name} already uses {argument.name or 'its first argument'}, so that is no arena")
+                yield f"{name} needs a first argument of type {_bytes(None, space)} for its arena"
+            elif argument.users:
+                yield f"{name} already uses {argument.name or 'its first argument'}, so that is no arena"
 
-    def arena(self, function: Operation, space: Term | None, need: Need, maker: Maker) -> Value:
-        """`maker` is at the function's start. Raises `Refusal`."""
+    def arena(
+        self, function: Operation, space: Term | None, need: Need, maker: Maker, ways_out: Sequence[Operation]
+    ) -> Value:
+        """`maker` is at the function's start."""
         type = _bytes(need.size, space)
         match self.mode_of(function):
-            case "arg":
-                return _checked_argument(function, space, need, maker)
+            case "arg" if argument := self._checked_argument(function, space, need, maker):
+                return argument
             case "lent":
                 arena = self._borrow(function, type, need.alignment)
             case "global":
                 name = self._new_symbol(function)
                 Maker.before(function).uninitialized_global(name, type, need.alignment)
                 arena = maker.get_global(name, type)
-            case _:
+            case _:  # Also after an error: the frees are gone by now, and the function must still be right.
                 arena = maker.allocate(type, need.alignment)
-                for op in ways_out(function):
+                for op in ways_out:
                     Maker.before(op).free(arena)
         arena.name = "%arena"
+        return arena
+
+    def _checked_argument(self, function: Operation, space: Term | None, need: Need, maker: Maker) -> Value | None:
+        """None, with an error, if it is too small."""
+        arena, needs = _byte_arguments(function)[space], f"the arena of {describe(function)} needs"
+        assert isinstance(arena.type, MemRefType)
+        if (size := arena.type.element_count) is None:
+            is_large_enough = maker.is_at_least(maker.dimension(arena, 0), maker.index(need.size))
+            maker.require(is_large_enough, f"{needs} {need.size} bytes")
+        elif size < need.size:
+            message = f"{needs} {need.size} bytes, but its argument has {size}"
+            self._report(Diagnostic("error", message, function.position))
+            return None
+        excess = maker.arithmetic("remui", maker.address(arena), maker.index(need.alignment))
+        maker.require(maker.are_equal(excess, maker.index(0)), f"{needs} an alignment of {need.alignment}")
         return arena
 
     def _borrow(self, function: Operation, type: MemRefType, alignment: int) -> Value:
@@ -101,14 +121,13 @@ class Sources:
         for call in self._mentions[function]:
             part = Maker.before(call).allocate(type, alignment)
             part.name = "%callee_arena"
-            describe_last_argument(call)
-            append_operand(call, part)
+            add_argument(call, part)
             Maker(InsertionPoint.after(call), call).free(part)
         return add_parameter(function, type)
 
     def _can_borrow(self, function: Operation) -> bool:
         mentions = self._mentions[function]
-        if not (mentions and can_take_flags(function)) or function in self._recursive:
+        if not (mentions and can_change_signature(function)) or function in self._recursive:
             return False
         is_called_plainly = all(_is_plain_call(op) and caller in self._planned for op, caller in mentions.items())
         return is_called_plainly and function.symbol_name not in self._named
@@ -137,17 +156,13 @@ class Sources:
             function
             for function in functions(self._top)
             if function.symbol_name in self._named
-            or (function.parent and function.parent.name != self._top.name)
+            or not is_in_host_module(function)
             or any(
                 not op.implements(Call) or has_timing(timing_of(op)) or concurrent_op_around(op, caller)
                 for op, caller in self._mentions[function].items()
             )
         ]
         return spread(((function, None) for function in started), self._callees)
-
-
-def ways_out(function: Operation) -> list[Operation]:
-    return [block.last for block in function.regions[0].blocks if block.last and not block.last.successors]
 
 
 def _is_plain_call(op: Operation) -> bool:
@@ -168,18 +183,3 @@ def _byte_arguments(function: Operation) -> dict[Term | None, Value]:
 
     leading = list(takewhile(is_bytes, function.regions[0].blocks[0].arguments))
     return {value.type.memory_space: value for value in reversed(leading) if isinstance(value.type, MemRefType)}
-
-
-def _checked_argument(function: Operation, space: Term | None, need: Need, maker: Maker) -> Value:
-    arena, name = _byte_arguments(function)[space], describe(function)
-    assert isinstance(arena.type, MemRefType)
-    if (size := arena.type.element_count) is None:
-        is_large_enough = maker.is_at_least(maker.dimension(arena, 0), maker.index(need.size))
-        maker.require(is_large_enough, f"the arena of {name} needs {need.size} bytes")
-    elif size < need.size:
-        raise Refusal(f"the arena of {name} needs {need.size} bytes, but its argument has {size}")
-    excess = maker.arithmetic("remui", maker.address(arena), maker.index(need.alignment))
-    maker.require(
-        maker.are_equal(excess, maker.index(0)), f"the arena of {name} needs an alignment of {need.alignment}"
-    )
-    return arena

@@ -12,7 +12,7 @@ from ir_opt.ir.interfaces import MayShareSource
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
-from ir_opt.passes.placement.arena.choice import dense, maker_of
+from ir_opt.passes.placement.arena.needs import dense, maker_of
 from ir_opt.passes.placement.arena.pools import Pool
 from ir_opt.rewrite.maker import Flag, Maker
 

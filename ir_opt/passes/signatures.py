@@ -1,0 +1,82 @@
+"""Gives a private function, and its calls, one more argument or result."""
+
+from __future__ import annotations
+
+import re
+
+from ir_opt.analysis.find_functions import functions
+from ir_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, TypeAttr
+from ir_opt.ir.interfaces import Call
+from ir_opt.ir.operation import Operation
+from ir_opt.ir.prototype import Opaque
+from ir_opt.ir.rewiring import append_operand, append_receiver
+from ir_opt.ir.symbols import is_private
+from ir_opt.ir.types import FunctionType, Type
+from ir_opt.ir.values import Value
+
+_CALLED_FROM_C = "llvm.emit_c_interface"
+_SYMBOL = re.compile(r'@(?:"([^"]*)"|([\w$.-]+))')
+_TYPE, _ARGUMENT_ATTRIBUTES, _RESULT_ATTRIBUTES = "function_type", "arg_attrs", "res_attrs"
+_NO_ATTRIBUTES = DictionaryAttr({})
+
+
+def can_change_signature(function: Operation) -> bool:
+    """As far as the function itself tells. It must not be `named_besides_calls` either."""
+    return is_private(function) and _type_of(function) is not None and _CALLED_FROM_C not in function.attributes
+
+
+def named_besides_calls(root: Operation) -> set[str]:
+    """The symbols that something may reach with a signature that we cannot change, as through a table."""
+    texts: list[str] = []
+    bodies = set(functions(root))  # Passes follow only the calls in these.
+    others = (op for op in root.walk() if not op.implements(Call) or bodies.isdisjoint(op.ancestors()))
+    for prototype in {op.prototype for op in others}:
+        texts += map(str, prototype.attributes.values())
+        texts += [prototype.spelling.text] if isinstance(prototype.spelling, Opaque) else []
+    return {quoted or bare for text in texts for quoted, bare in _SYMBOL.findall(text)}
+
+
+def described_results(function: Operation) -> list[tuple[Type, Attribute]]:
+    """Each with its attributes. Empty if no result has any."""
+    listed, type = function.attributes.get(_RESULT_ATTRIBUTES), _type_of(function)
+    return list(zip(type.results, listed.items, strict=False)) if type and isinstance(listed, ArrayAttr) else []
+
+
+def add_parameter(function: Operation, type: Type) -> Value:
+    """Each call then needs `add_argument`."""
+    old = _type_of(function)
+    assert old
+    function.attributes[_TYPE] = TypeAttr(FunctionType([*old.inputs, type], old.results))
+    _extend(function, _ARGUMENT_ATTRIBUTES, _NO_ATTRIBUTES)
+    return append_receiver(function.regions[0].blocks[0], type)
+
+
+def add_argument(call: Operation, value: Value) -> None:
+    _extend(call, _ARGUMENT_ATTRIBUTES, _NO_ATTRIBUTES)
+    append_operand(call, value)
+
+
+def add_result(function: Operation, type: Type, attributes: DictionaryAttr) -> None:
+    """Each return then needs one more operand, and each call `receive_result`."""
+    old = _type_of(function)
+    assert old
+    function.attributes[_TYPE] = TypeAttr(FunctionType(old.inputs, [*old.results, type]))
+    if not isinstance(function.attributes.get(_RESULT_ATTRIBUTES), ArrayAttr):
+        function.attributes[_RESULT_ATTRIBUTES] = ArrayAttr([_NO_ATTRIBUTES] * len(old.results))
+    _extend(function, _RESULT_ATTRIBUTES, attributes)
+
+
+def receive_result(call: Operation, type: Type) -> None:
+    append_receiver(call, type)
+    _extend(call, _RESULT_ATTRIBUTES, _NO_ATTRIBUTES)
+
+
+def _extend(op: Operation, name: str, attributes: DictionaryAttr) -> None:
+    """Such a list is either absent, or has an entry for each argument or result."""
+    if isinstance(listed := op.attributes.get(name), ArrayAttr):
+        op.attributes[name] = ArrayAttr([*listed.items, attributes])
+
+
+def _type_of(function: Operation) -> FunctionType | None:
+    stated = None if function.is_opaque else function.attributes.get(_TYPE)
+    return stated.value if isinstance(stated, TypeAttr) and isinstance(stated.value, FunctionType) else None
