@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from ir_opt.analysis.find_functions import functions
+from ir_opt.analysis.flow.call_graph import is_plain_call
 from ir_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, TypeAttr
+from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Call
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Opaque
@@ -20,9 +23,15 @@ _TYPE, _ARGUMENT_ATTRIBUTES, _RESULT_ATTRIBUTES = "function_type", "arg_attrs", 
 _NO_ATTRIBUTES = DictionaryAttr({})
 
 
-def can_change_signature(function: Operation) -> bool:
-    """As far as the function itself tells. It must not be `named_besides_calls` either."""
-    return is_private(function) and _type_of(function) is not None and _CALLED_FROM_C not in function.attributes
+def can_change_signature(function: Operation, mentions: Iterable[Operation]) -> bool:
+    """As far as it and the ops that name it tell. It must not be `named_besides_calls` either."""
+    is_ours = is_private(function) and _type_of(function) is not None and _CALLED_FROM_C not in function.attributes
+    return is_ours and all(map(_can_change_call, mentions))
+
+
+def _can_change_call(op: Operation) -> bool:
+    call = op.interface(Call)
+    return call is not None and is_plain_call(op) and not (call.is_indirect or op.is_opaque or effects_of(op))
 
 
 def named_besides_calls(root: Operation) -> set[str]:

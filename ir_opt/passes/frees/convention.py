@@ -10,10 +10,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
-from itertools import islice
 
 from ir_opt.analysis.alias.graph import Node
-from ir_opt.analysis.flow.graphs import reachable, reverse_postorder
+from ir_opt.analysis.flow.call_graph import CallGraph, is_plain_call
+from ir_opt.analysis.flow.graphs import reachable
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.handovers import keeps_address
 from ir_opt.analysis.lifetime.ownership import FaultKind, Ownerships
@@ -21,9 +21,9 @@ from ir_opt.analysis.lifetime.results import Results, is_displaced, is_global, i
 from ir_opt.ir.effects import effects_of, has_timing
 from ir_opt.ir.interfaces import Allocation, Call
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.types import I1, FunctionType, MemRefType, Type
+from ir_opt.ir.types import I1, MemRefType
 from ir_opt.ir.values import Value
-from ir_opt.passes.frees.copies import Observers, is_plain_call
+from ir_opt.passes.frees.copies import Observers
 from ir_opt.passes.frees.result_flags import result_flags
 from ir_opt.passes.signatures import can_change_signature
 from ir_opt.rewrite.maker import HEAP, can_copy
@@ -41,17 +41,11 @@ def way_to_free(allocation: Allocation) -> object:
 
 
 class Convention:
-    def __init__(self, functions: Iterable[Operation], analyses_of: Callable[[Operation], FunctionAnalyses]) -> None:
+    def __init__(self, call_graph: CallGraph, analyses_of: Callable[[Operation], FunctionAnalyses]) -> None:
         self.ownerships = Ownerships(analyses_of)
         self._analyses_of = analyses_of
-        self.mentions: defaultdict[Operation, dict[Operation, Operation]] = defaultdict(dict)
-        """Each op that names a function, with the function that it is in."""
-        self._pointed_to: defaultdict[Type, dict[Operation | None, None]] = defaultdict(dict)
-        """The functions that an indirect call of each type may reach. None is one with no body."""
-        callees = dict.fromkeys(functions, tuple[Operation, ...]())
-        for function in callees:
-            callees[function] = tuple(callee for callee in self._note_mentions(function) if callee in callees)
-        self.callees_first = reverse_postorder(reversed(callees), callees.__getitem__)[::-1]
+        self.mentions, self.callees_first = call_graph.mentions, call_graph.callees_first
+        self._pointed_to = call_graph.pointed_to
         self._observers = Observers(self.mentions, analyses_of)
         self.relied_on: set[Operation | None] = set()
         """The functions for whose results a caller has been given frees."""
@@ -70,17 +64,6 @@ class Convention:
         """How each result that callers own is freed. Until a function is rewritten, this is what it will offer."""
         for function in self.callees_first:
             self._foresee(function)
-
-    def _note_mentions(self, function: Operation) -> Iterator[Operation]:
-        analyses = self._analyses_of(function)
-        for op in islice(function.walk(), 1, None):
-            is_pointer = not op.operands and len(op.results) == 1 and isinstance(op.result.type, FunctionType)
-            callee = analyses.calls.callee(op) if op.implements(Call) or not op.operands or not effects_of(op) else None
-            if is_pointer and not op.implements(Call):
-                self._pointed_to[op.result.type][callee] = None
-            if callee:
-                self.mentions[callee][op] = function
-                yield callee
 
     def _returning(self, is_such: _Test, is_such_value: Callable[[Value], bool] = lambda value: False) -> set[Result]:
         """The results of called functions that may be such a value or come from such a node, there or in a callee."""
@@ -278,9 +261,7 @@ class Convention:
 
     def can_flag(self, function: Operation) -> bool:
         """Whether its signature is ours to change."""
-        return can_change_signature(function) and all(
-            is_plain_call(op) and not (op.is_opaque or effects_of(op)) for op in self.mentions[function]
-        )
+        return can_change_signature(function, self.mentions[function])
 
 
 def _result_of_callee(analyses: FunctionAnalyses, node: Node) -> Result | None:

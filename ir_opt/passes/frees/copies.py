@@ -12,24 +12,20 @@ from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 
 from ir_opt.analysis.alias.graph import OUTSIDE, Node
+from ir_opt.analysis.flow.call_graph import is_plain_call
 from ir_opt.analysis.flow.graphs import reachable
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.frees import compared_by
 from ir_opt.analysis.lifetime.results import is_global
 from ir_opt.analysis.predicates import only_frees
-from ir_opt.ir.effects import calls_declared_function, effects_of, has_timing, timing_of
-from ir_opt.ir.interfaces import Call, CurrentDevice
+from ir_opt.ir.effects import effects_of, has_timing, timing_of
+from ir_opt.ir.interfaces import CurrentDevice
 from ir_opt.ir.interfaces.structure import Slices
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 
 Mentions = Mapping[Operation, Mapping[Operation, Operation]]
 """For a function, each op that names it, with the function that the op is in."""
-
-
-def is_plain_call(op: Operation) -> bool:
-    """It runs the body of its callee, and its results are those that the body returns."""
-    return op.implements(Call) and not (has_timing(op.prototype.definition) or calls_declared_function(op))
 
 
 class Observers:

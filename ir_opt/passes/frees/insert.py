@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.find_functions import functions
+from ir_opt.analysis.flow.call_graph import CallGraph
 from ir_opt.analysis.function import ModuleAnalyses
 from ir_opt.analysis.lifetime.ownership import FaultKind
 from ir_opt.ir.definitions import Trait
@@ -79,7 +80,8 @@ class InsertDeallocations(BufferPass):
         return done
 
     def _convention(self, root: Operation, context: PassContext) -> Convention:
-        return Convention(functions(root), lambda function: context.analyses.of(function, self.conservative))
+        call_graph = CallGraph(functions(root), context.analyses.of(root, self.conservative).calls.callee)
+        return Convention(call_graph, lambda function: context.analyses.of(function, self.conservative))
 
 
 def _flaggable(results: Iterable[Result], convention: Convention, root: Operation) -> list[Result]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from ir_opt.analysis.alias.graph import Node
+from ir_opt.analysis.flow.call_graph import CallGraph
 from ir_opt.analysis.flow.graphs import reachable
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.ownership import FaultKind
@@ -59,7 +60,8 @@ def replan_loops(analyses: FunctionAnalyses, context: PassContext) -> None:
 
 
 def _families(analyses: FunctionAnalyses, context: PassContext) -> Families:
-    return Families(analyses, Convention([analyses.function], context.analyses_like(analyses)))
+    call_graph = CallGraph([analyses.function], analyses.calls.callee)
+    return Families(analyses, Convention(call_graph, context.analyses_like(analyses)))
 
 
 def _sound_families(families: Families) -> set[Node]:

@@ -6,7 +6,8 @@ import math
 from collections.abc import Callable
 
 from ir_opt.analysis.alias.graph import AliasGraph
-from ir_opt.analysis.flow.call_graph import recursive_functions
+from ir_opt.analysis.find_functions import functions
+from ir_opt.analysis.flow.call_graph import CallGraph
 from ir_opt.analysis.predicates import is_on_stack, padding_of
 from ir_opt.ir.affine import AffineAttr
 from ir_opt.ir.data_layout import buffer_bytes
@@ -46,10 +47,10 @@ def concurrent_op_around(op: Operation, function: Operation) -> Operation | None
 
 def may_recurse(function: Operation, context: PassContext) -> bool:
     """Then each byte of its frame counts once for each level."""
-    if recursive_functions not in context.cache:
+    if CallGraph not in context.cache:
         *_, root = function.ancestors()
-        context.cache[recursive_functions] = recursive_functions(root)
-    return function in context.cache[recursive_functions]
+        context.cache[CallGraph] = CallGraph(functions(root), context.analyses.of(function).calls.callee)
+    return function in context.cache[CallGraph].recursive
 
 
 def padded_bytes(allocation: Operation) -> int:

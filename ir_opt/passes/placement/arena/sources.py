@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import count, takewhile
 
 from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.analysis.find_functions import describe, functions
-from ir_opt.analysis.flow.call_graph import recursive_functions
-from ir_opt.analysis.flow.graphs import reverse_postorder, spread
+from ir_opt.analysis.flow.call_graph import CallGraph
+from ir_opt.analysis.flow.graphs import reachable
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler
-from ir_opt.ir.effects import calls_declared_function, effects_of, has_timing, timing_of
+from ir_opt.ir.effects import has_timing, timing_of
 from ir_opt.ir.interfaces import Call
 from ir_opt.ir.module import is_in_host_module
 from ir_opt.ir.operation import Operation
@@ -36,19 +35,11 @@ class Sources:
         self._mode, self._report = mode, report
         *_, self._top = root.ancestors()
         self._planned = dict.fromkeys(each for each in functions(root) if each.has_trait(Trait.FUNCTION))
-        self._mentions: defaultdict[Operation, dict[Operation, Operation]] = defaultdict(dict)
-        """For a function, each op that names it, with the function that the op is in."""
-        self._callees: defaultdict[Operation, list[Operation]] = defaultdict(list)
-        for function in functions(self._top):
-            for op in function.walk():
-                if Call.callee(op) and op is not function and (callee := calls.callee(op)):
-                    self._mentions[callee][op] = function
-                    self._callees[function].append(callee)
+        self._calls = CallGraph(functions(self._top), calls.callee)
         self._symbols: dict[Operation, set[str | None]] = {}
 
     def callees_first(self) -> list[Operation]:
-        ordered = reverse_postorder(self._planned, self._callees.__getitem__)
-        return [function for function in reversed(ordered) if function in self._planned]
+        return [function for function in self._calls.callees_first if function in self._planned]
 
     def mode_of(self, function: Operation) -> str:
         """One of the modes, or "lent" if its callers give it a part of their own arenas."""
@@ -72,7 +63,7 @@ class Sources:
 
     def _refusals(self, function: Operation, spaces: Collection[Term | None]) -> Iterator[str]:
         mode, name = self.mode_of(function), describe(function)
-        if mode == "global" and function in self._recursive:
+        if mode == "global" and function in self._calls.recursive:
             yield f"{name} may call itself, so its arena cannot be a global; use arena-mode=allocate"
         for space in spaces if mode == "arg" else ():
             if (argument := _byte_arguments(function).get(space)) is None:
@@ -118,7 +109,7 @@ class Sources:
 
     def _borrow(self, function: Operation, type: MemRefType, alignment: int) -> Value:
         """Each call gets a buffer of its own, which the caller then places like any other."""
-        for call in self._mentions[function]:
+        for call in self._calls.mentions[function]:
             part = Maker.before(call).allocate(type, alignment)
             part.name = "%callee_arena"
             add_argument(call, part)
@@ -126,11 +117,10 @@ class Sources:
         return add_parameter(function, type)
 
     def _can_borrow(self, function: Operation) -> bool:
-        mentions = self._mentions[function]
-        if not (mentions and can_change_signature(function)) or function in self._recursive:
+        mentions = self._calls.mentions[function]
+        if not (mentions and can_change_signature(function, mentions)) or function in self._calls.recursive:
             return False
-        is_called_plainly = all(_is_plain_call(op) and caller in self._planned for op, caller in mentions.items())
-        return is_called_plainly and function.symbol_name not in self._named
+        return all(caller in self._planned for caller in mentions.values()) and function.symbol_name not in self._named
 
     def _new_symbol(self, function: Operation) -> str:
         assert function.block and function.parent
@@ -142,10 +132,6 @@ class Sources:
         return name
 
     @cached_property
-    def _recursive(self) -> Collection[object]:
-        return recursive_functions(self._top)
-
-    @cached_property
     def _named(self) -> Collection[str]:
         return named_besides_calls(self._top)
 
@@ -154,20 +140,15 @@ class Sources:
         """The functions that the module may run twice at once, or hands to code that may, and those of a device."""
         started = [
             function
-            for function in functions(self._top)
+            for function in self._calls.callees
             if function.symbol_name in self._named
             or not is_in_host_module(function)
             or any(
                 not op.implements(Call) or has_timing(timing_of(op)) or concurrent_op_around(op, caller)
-                for op, caller in self._mentions[function].items()
+                for op, caller in self._calls.mentions[function].items()
             )
         ]
-        return spread(((function, None) for function in started), self._callees)
-
-
-def _is_plain_call(op: Operation) -> bool:
-    is_direct = (call := op.interface(Call)) is not None and not call.is_indirect and not op.is_opaque
-    return is_direct and not (effects_of(op) or calls_declared_function(op) or has_timing(timing_of(op)))
+        return reachable(started, self._calls.callees)
 
 
 def _bytes(size: int | None, space: Term | None) -> MemRefType:
