@@ -35,10 +35,11 @@ def _holds_functions(op: Operation) -> bool:
     return any(inner.prototype.definition.traits & _DEFINES_SYMBOLS for inner in _with_regions(op))
 
 
-def unbufferized(root: Operation) -> Diagnostic | None:
+def unbufferized(root: Operation, also_nested: bool = False) -> Diagnostic | None:
     """A warning at the first function or op that computes on tensors. Viewing a buffer as a tensor is fine."""
     for function in functions(root):
-        blocks = [block for region in function.regions for block in region.blocks]
+        owners = function.walk() if also_nested else [function]
+        blocks = [block for owner in owners for region in owner.regions for block in region.blocks]
         ops = {op.prototype: op for block in reversed(blocks) for op in reversed(block.operations)}
         found = [op for op in ops.values() if _computes_tensor(op)]
         if found or any(isinstance(value.type, TensorType) for value in blocks[0].arguments):

@@ -16,7 +16,7 @@ from ir_opt.ir.module import Module
 from ir_opt.report.arguments import ArgumentShapes
 from ir_opt.report.comparison import Comparison, compare
 from ir_opt.report.document import as_json
-from ir_opt.report.limits import PeakLimits
+from ir_opt.report.gate import Gate
 from ir_opt.report.text import as_text
 from ir_opt.syntax.names import assign_names
 
@@ -28,7 +28,7 @@ class Measurements:
     def __init__(self, settings: Settings) -> None:
         _check_options(settings)
         self._settings = settings
-        self._limits = PeakLimits(settings.max_peak)
+        self._limits = Gate(settings.max_peak)
         self._comparisons: list[Comparison] = []
         self._measured_chunks = 0
         self.shapes = ArgumentShapes(settings.arg_shapes)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from ir_opt.analysis.arena.packings import packings
 from ir_opt.analysis.find_functions import describe, functions
+from ir_opt.analysis.flow.graphs import reachable
 from ir_opt.analysis.function import FunctionAnalyses, ModuleAnalyses
 from ir_opt.analysis.peak.ledger import Kind, Site
 from ir_opt.analysis.peak.outline import Outline
@@ -17,6 +18,7 @@ from ir_opt.analysis.peak.path import Usage, space_of
 from ir_opt.analysis.peak.residents import argument_bytes, weight_bytes
 from ir_opt.analysis.peak.sizes import Invocation, Sizes
 from ir_opt.analysis.peak.walk import usage_of
+from ir_opt.ir.interfaces import Call
 from ir_opt.ir.interfaces.evaluation import StaticValue
 from ir_opt.ir.limits import room_to_recurse
 from ir_opt.ir.operation import Operation
@@ -65,6 +67,7 @@ class Arena(NamedTuple):
     buffers: list[ArenaBuffer]
     is_counted: bool
     """In the peak. A global or an argument is not."""
+    is_global: bool
 
     @property
     def size(self) -> int:
@@ -107,7 +110,7 @@ class FunctionProfile(NamedTuple):
     """The bytes of its module's globals, if all are known."""
     arguments: int | None
     is_internal: bool
-    """Private and called here, so that its callers' profiles hold what it needs for the arguments that it gets."""
+    """Each of its runs is part of the profile of a function that is not, with the arguments that it really gets."""
 
 
 def profile(root: Operation, arguments_of: Callable[[Operation], Sequence[StaticValue]]) -> list[FunctionProfile]:
@@ -117,19 +120,13 @@ def profile(root: Operation, arguments_of: Callable[[Operation], Sequence[Static
         outlines = {function: Outline(analyses.of(function), bodies) for function in bodies}
         sizes = Sizes(outlines)
         invocations = [sizes.invoke(function, arguments_of(function)) for function in bodies]
-        spaces: dict[Invocation, dict[str | None, SpaceProfile]] = {invocation: {} for invocation in invocations}
-        for space in _spaces_in(outlines.values()):
-            usages: dict[Invocation, Usage] = {}
-            for invocation in sizes.finished.values():
-                usage = usages[invocation] = usage_of(invocation, space, usages)
-                if invocation in spaces and (usage.sites or usage.caveats):
-                    spaces[invocation][space] = _space_profile(usage)
-        for function, found in zip(bodies, spaces.values(), strict=True):
-            for space, arena in _arenas(analyses.of(function)):
+        spaces = _spaces_of(invocations, sizes)
+        for invocation, found in spaces.items():
+            for space, arena in _arenas(invocation.outline.analyses):
                 counted = found.get(space, NOTHING)
                 found[space] = counted._replace(arenas=[*counted.arenas, arena])
     weights = {module: weight_bytes(module) for module in {function.parent for function in bodies}}
-    called = {callee for caller, each in outlines.items() for callee in each.callees.values() if callee is not caller}
+    internal = _internal_functions(outlines)
     return [
         FunctionProfile(
             name=qualified_name(function),
@@ -138,7 +135,7 @@ def profile(root: Operation, arguments_of: Callable[[Operation], Sequence[Static
             spaces=spaces[invocation],
             weights=weights[function.parent],
             arguments=argument_bytes(invocation),
-            is_internal=function in called and is_private(function),
+            is_internal=function in internal,
         )
         for function, invocation in zip(bodies, invocations, strict=True)
     ]
@@ -150,16 +147,37 @@ def qualified_name(function: Operation) -> str:
     return "::".join(describe(op) for op in reversed(scopes))
 
 
+def _spaces_of(invocations: Sequence[Invocation], sizes: Sizes) -> dict[Invocation, dict[str | None, SpaceProfile]]:
+    """The memory spaces that each one uses. `sizes` also has the invocations that their calls make."""
+    spaces: dict[Invocation, dict[str | None, SpaceProfile]] = {invocation: {} for invocation in invocations}
+    for space in _spaces_in(invocation.outline for invocation in invocations):
+        usages: dict[Invocation, Usage] = {}
+        for invocation in sizes.finished.values():
+            usage = usages[invocation] = usage_of(invocation, space, usages)
+            if invocation in spaces and (usage.sites or usage.caveats):
+                spaces[invocation][space] = _space_profile(usage)
+    return spaces
+
+
+def _internal_functions(outlines: Mapping[Operation, Outline]) -> set[Operation]:
+    """The private ones that an entry point leads to, and that only calls which the profile follows name."""
+    callees = {function: list(outline.callees.values()) for function, outline in outlines.items()}
+    private = {callee for called in callees.values() for callee in called if is_private(callee)}
+    for outline in outlines.values() if private else ():
+        mentions = [op for op in outline.position if op not in outline.callees and Call.callee(op)]
+        private.difference_update(map(outline.analyses.calls.callee, mentions))
+    return private.intersection(reachable((function for function in outlines if function not in private), callees))
+
+
 def _arenas(analyses: FunctionAnalyses) -> Iterator[tuple[str | None, Arena]]:
     for arena, contents in packings(analyses).items():
         buffers = []
         for op, offset, size, spans in contents:
             origin = Place(op.name, analyses.order.positions[op], _location(op))
             buffers.append(ArenaBuffer(op.result.name or "%?", str(op.result.type), offset, size, spans, origin))
-        yield (
-            space_of(arena),
-            Arena(arena.name or "%?", buffers, analyses.aliases.node(arena) in analyses.aliases.fresh),
-        )
+        is_counted = analyses.aliases.node(arena) in analyses.aliases.fresh
+        is_global = not is_counted and analyses.views.root(arena).defining_op is not None
+        yield space_of(arena), Arena(arena.name or "%?", buffers, is_counted, is_global)
 
 
 def _spaces_in(outlines: Iterable[Outline]) -> list[str | None]:
@@ -177,8 +195,8 @@ def _space_profile(usage: Usage) -> SpaceProfile:
         return Place(op.name, usage.outline.position.get(op, 0), _location(op))
 
     def buffer(site: Site) -> Buffer:
-        name, type = (site.value.name or "%?", str(site.value.type)) if site.value else (None, None)
-        name = name or describe(usage.outline.callees[site.op])
+        name = (site.value.name or "%?") if site.value else describe(usage.outline.callees[site.op])
+        type = str(site.value.type) if site.value else None
         end = len(levels) - 1 if site.end is None else site.end
         is_lost = site.kind in (Kind.HEAP, Kind.RETURNED) and site.value is not None and is_never_freed(site.value)
         return Buffer(name, type, site.kind, site.size, place(site.op), end, at_peak[site], is_lost)

@@ -126,3 +126,70 @@ def test_the_json_and_the_ir_never_share_standard_output(run, output):
     result = run(TWO_BUFFERS, "--memory-report=-", *output)
     assert "needs standard output to itself" in errors(result)[0]
     assert result.stdout == ""
+
+
+def test_private_functions_that_only_call_each_other_are_sized_by_nobody(run):
+    cycle = """
+    func.func private @f(%n: index) {
+      %a = new %n
+      call @g(%n) : (index) -> ()
+      return
+    }
+    func.func private @g(%n: index) {
+      call @f(%n) : (index) -> ()
+      return
+    }"""
+    assert "@f needs at least" in errors(run(cycle, "--max-peak=1G"))[0]
+
+
+def test_a_private_function_whose_address_is_handed_out_may_get_any_size(run):
+    hands_out = """
+    func.func @callback() -> ((index) -> ()) {
+      %f = func.constant @f : (index) -> ()
+      return %f : (index) -> ()
+    }"""
+    (error,) = errors(run(DYNAMIC.replace("VISIBILITY", "private") + CALLER + hands_out, "--max-peak=70"))
+    assert error.startswith("@f needs at least")
+
+
+def test_tensors_inside_a_region_do_not_pass(run):
+    text = 'func.func @f(%c: i1) { scf.if %c { %t = "tensor.empty"() : () -> tensor<9xf32> } return }'
+    assert errors(run(text, "--max-peak=1G"))[0].startswith("cannot check --max-peak")
+
+
+def test_an_input_with_no_function_is_pointed_out(run):
+    assert "warning: --max-peak has checked nothing" in run("", "--max-peak=1").stderr
+
+
+def test_the_default_memory_space_is_number_0(run):
+    assert errors(run(SPACES, "--max-peak=0=99")) == ["@f needs 100 B, which is 1 B over --max-peak=99 B"]
+    assert run(SPACES, "--max-peak=0=100").stderr == ""
+
+
+HOLDS_DURING_A_CALL = """
+func.func VISIBILITY @g(%x: i8) {
+  %a = new 64
+  linalg.fill ins(%x : i8) outs(%a : B64)
+  free %a 64
+  return
+}
+func.func @f(%room: B?, %x: i8) {
+  %a = new 128
+  linalg.fill ins(%x : i8) outs(%a : B128)
+  call @g(%x) : (i8) -> ()
+  linalg.fill ins(%x : i8) outs(%a : B128)
+  free %a 128
+  return
+}"""
+
+
+@pytest.mark.parametrize(
+    ("visibility", "mode"),
+    [("", "allocate"), ("", "global"), ("private", "allocate"), ("private", "global"), ("private", "arg")],
+)
+def test_a_callees_arena_counts_once_wherever_it_comes_from(run, visibility, mode):
+    text, plan = HOLDS_DURING_A_CALL.replace("VISIBILITY", visibility), f"--plan-arena=arena-mode={mode}"
+    assert not errors(run(text, plan, "--max-peak=192"))
+    result = run(text, plan, "--max-peak=191")
+    assert "@f needs 192 B, which is 1 B over --max-peak=191 B" in errors(result)
+    assert " holds " in result.stderr
