@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import click
 
+from ir_opt.cli.outputs import blaming
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.passes.options import make_pass, parse_bool
 from ir_opt.passes.pipeline import Step, parse_pipeline
@@ -59,8 +61,9 @@ class PassesCommand(click.Command):
             else:
                 for_click += _spell_out(options[name], argument, value if equals else None, remaining)
         if len(files) > 1:
-            raise MLIRError(f"expected one input file, but got {', '.join(map(repr, files))}")
-        super().parse_args(ctx, [*for_click, "--", *files])
+            raise MLIRError(f"expected one input file, but got {', '.join(map(repr, files))}{_missing_equals(args)}")
+        with blaming("-"):  # --help and --version print here.
+            super().parse_args(ctx, [*for_click, "--", *files])
         ctx.params["steps"] = steps
         return []
 
@@ -69,6 +72,14 @@ class PassesCommand(click.Command):
 
         write_passes(formatter)
         super().format_options(ctx, formatter)
+
+
+def _missing_equals(args: list[str]) -> str:
+    """A hint, if what looks like a second file may have been meant for the report."""
+    for flag, value in pairwise(args):
+        if flag.lstrip("-") == "memory-report" and (value == "-" or value.endswith(".json")):
+            return f"; did you mean '{flag}={value}'?"
+    return ""
 
 
 def _spell_out(option: click.Option, argument: str, value: str | None, remaining: Iterator[str]) -> list[str]:

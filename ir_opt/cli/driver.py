@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import NamedTuple
 
 from ir_opt.analysis.find_functions import unbufferized
-from ir_opt.cli.files import check_output, read_source, split_source, write_outputs
+from ir_opt.cli.inputs import read_source, split_source
+from ir_opt.cli.outputs import check_output, write_outputs
+from ir_opt.cli.settings import Settings
 from ir_opt.cli.tables import statistics_table, timing_table
 from ir_opt.cli.terminal import Terminal
 from ir_opt.ir.diagnostics import Diagnostic, DiagnosticHandler, MLIRError
@@ -18,52 +20,13 @@ from ir_opt.ir.interfaces.evaluation import StaticValue
 from ir_opt.ir.module import Module
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.source import Source
+from ir_opt.ir.verifier import verify
 from ir_opt.passes.manager import InternalError, Watcher, needs_buffers, run_passes
-from ir_opt.passes.options import options_of
 from ir_opt.passes.pipeline import Step
 from ir_opt.syntax.parser import parse
 from ir_opt.syntax.printer import PrintOptions, print_pieces
 
-
-class Settings(NamedTuple):
-    """The command line. `options.py` describes each field."""
-
-    input_file: str
-    output_file: str
-    steps: list[Step]
-    load_ops: tuple[str, ...]
-    allow_unknown_syntax: bool
-    explain: bool
-    memory_report: str | None
-    memory_plot: str | None
-    max_peak: tuple[str, ...]
-    arg_shapes: tuple[str, ...]
-    split_input_file: str | None
-    output_split_marker: str
-    verify_diagnostics: str
-    verify_each: bool
-    mlir_print_op_generic: bool
-    mlir_print_debuginfo: bool
-    mlir_print_local_scope: bool
-    mlir_print_ir_before_all: bool
-    mlir_print_ir_after_all: bool
-    mlir_timing: bool
-    mlir_pass_statistics: bool
-
-    @property
-    def shows_memory(self) -> bool:
-        return self.memory_report is not None or self.memory_plot is not None
-
-    @property
-    def side_inputs(self) -> list[str]:
-        """The files that are read besides the IR."""
-        of_passes = [
-            getattr(pass_, field.name)
-            for pass_, _ in self.steps
-            for field, _ in options_of(type(pass_)).values()
-            if field.metadata.get("is_input_file")
-        ]
-        return [*self.load_ops, *filter(None, of_passes)]
+_OBJECTS_WORTH_COLLECTING = 500_000
 
 
 class Driver:
@@ -82,7 +45,7 @@ class Driver:
         check_output("-o", settings.output_file, settings.side_inputs)
         self.memory = None
         if settings.shows_memory or settings.max_peak or settings.arg_shapes:
-            from ir_opt.cli.report import Measurements
+            from ir_opt.cli.measurements import Measurements
 
             self.memory = Measurements(settings)
 
@@ -118,6 +81,8 @@ class Driver:
                 self.which_chunk = f", chunk {number + 1} of {len(chunks)}"
             if number:
                 output.append(f"{self.settings.output_split_marker}\n")
+                if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
+                    gc.collect(0)  # The collector is off, and the IR of earlier chunks would pile up.
             try:
                 with self.diagnostics(chunk) as report:
                     output += self.process(chunk, number, report)
@@ -129,7 +94,7 @@ class Driver:
         with self.stage("Parser", "parsing"):
             module = parse(source, allow_unknown_syntax=self.settings.allow_unknown_syntax, warn=report)
         with self.stage("Verifier", "verifying"):
-            module.operation.verify()
+            verify(module.operation)
         if self.memory:
             with self.stage("Memory report", "measuring memory"):
                 before = self.memory.before_passes(module)
@@ -193,7 +158,8 @@ class _Watcher(Watcher):
         self.steps_done = 0
 
     def report(self, diagnostic: Diagnostic) -> None:
-        self.errors += [diagnostic] * (diagnostic.severity == "error")
+        if diagnostic.severity == "error":
+            self.errors.append(diagnostic)
         self._report(diagnostic)
 
     def arguments_of(self, function: Operation) -> Sequence[StaticValue]:

@@ -9,7 +9,8 @@ import click
 
 from ir_opt import __version__
 from ir_opt.cli.arguments import OptionalValue, PassesCommand, Switch
-from ir_opt.cli.driver import Driver, Settings
+from ir_opt.cli.driver import Driver
+from ir_opt.cli.settings import Settings
 from ir_opt.cli.terminal import Terminal
 
 _Function = Callable[..., Any]

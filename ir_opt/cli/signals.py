@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-_REQUESTS_TO_END = "SIGTERM", "SIGHUP", "SIGQUIT"
+_REQUESTS_TO_END = "SIGTERM", "SIGHUP", "SIGQUIT", "SIGALRM", "SIGXCPU", "SIGUSR1", "SIGUSR2"
+"""The last four are how timers, `ulimit -t` and batch systems end a job."""
 
 
 def die_of(name: str) -> NoReturn:

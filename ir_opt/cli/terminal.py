@@ -10,10 +10,9 @@ from typing import Self
 
 import click
 
-from ir_opt.cli.files import write_pieces
+from ir_opt.cli.outputs import STDERR, write_pieces
 from ir_opt.ir.diagnostics import Diagnostic
 
-_STDERR = 2
 _COLOURS = {"error": "red", "warning": "magenta", "remark": "blue", "note": "cyan", "caret": "green"}
 _QUIET_SECONDS = 1.0
 _TICK_SECONDS = 0.25
@@ -26,7 +25,7 @@ class Terminal:
     def __init__(self) -> None:
         self.activity = ""
         """Empty while there is nothing to show."""
-        self._is_terminal = os.isatty(_STDERR) and os.environ.get("TERM") != "dumb"
+        self._is_terminal = os.isatty(STDERR) and os.environ.get("TERM") != "dumb"
         self._has_colour = self._is_terminal and not os.environ.get("NO_COLOR")
         self._shows_progress = False
         self._lock = threading.RLock()
@@ -52,7 +51,7 @@ class Terminal:
 
     def write(self, *pieces: str) -> None:
         # With stderr closed or full there is nowhere left to complain, and the output still counts.
-        with self._lock, contextlib.suppress(OSError), open(_STDERR, "wb", closefd=False) as stream:
+        with self._lock, contextlib.suppress(OSError), open(STDERR, "wb", closefd=False) as stream:
             write_pieces(stream, (_ERASE_LINE, *pieces) if self._shows_progress else pieces)
             self._shows_progress = False
 
@@ -68,5 +67,5 @@ class Terminal:
                 if self.activity:
                     line = f"ir-opt: {time.monotonic() - start:.0f} s, {self.activity}"
                     # A line that wrapped could not be erased.
-                    self.write(line[: (os.get_terminal_size(_STDERR).columns or 80) - 1])
+                    self.write(line[: (os.get_terminal_size(STDERR).columns or 80) - 1])
                     self._shows_progress = True

@@ -11,9 +11,9 @@ _FRAMES_NEEDED = 30 * MAX_DEPTH
 TOO_LONG = "more than 64 times the size of the file"
 
 
-def expansion_limit(file_size: int) -> int:
+def expansion_limit(file_size: int, chunk_count: int) -> int:
     """How many characters all the uses of aliases may stand for, where they are written out."""
-    return 64 * file_size + 2**25
+    return 64 * file_size + 2**25 // chunk_count
 
 
 @contextmanager

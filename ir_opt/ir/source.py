@@ -11,10 +11,12 @@ from typing import NamedTuple
 class Source:
     """A file's text, or the chunk of it that starts on `first_line`."""
 
-    def __init__(self, name: str, text: str, first_line: int = 1) -> None:
+    def __init__(self, name: str, text: str, first_line: int = 1, chunk_count: int = 1) -> None:
         self.name = name
         self.text = text
         self.first_line = first_line
+        self.chunk_count = chunk_count
+        """Of the whole file. They share what a file is allowed beyond its size."""
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -32,10 +34,6 @@ class Position(NamedTuple):
     @property
     def column(self) -> int:
         return self.offset - self._line_start + 1
-
-    @property
-    def line_text(self) -> str:
-        return "".join(self.surroundings(len(self.source.text)))
 
     def surroundings(self, width: int) -> tuple[str, str]:
         """The text of its line before it and from it on, each cut to `width` characters."""

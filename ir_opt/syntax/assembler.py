@@ -74,7 +74,7 @@ class _Scope:
 class Assembler:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.spare_results = _SPARE_RESULTS + len(source.text)
+        self.spare_results = _SPARE_RESULTS // source.chunk_count + len(source.text)
         """`%a:65536` is short, so their sum needs a limit."""
         self.values: dict[str, Value] = {}
         self.resolved: dict[Value, Value] = {}
@@ -165,7 +165,7 @@ class Assembler:
     def _define_results(self, op: Operation, shape: OpShape, names: Names) -> None:
         self.spare_results -= len(shape.prototype.result_types)
         if self.spare_results < 0:
-            message = f"a file has at most {_SPARE_RESULTS} more results than characters"
+            message = f"a file has at most {_SPARE_RESULTS} more results than characters, shared among its chunks"
             raise MLIRError(message, Position(self.source, op.offset))
         op.results = Values([Value(type, op) for type in shape.prototype.result_types])
         results = iter(op.results)

@@ -124,7 +124,7 @@ class Cursor:
         self._recipes: dict[object, recipes.Recipe] = {}
         self._parses: defaultdict[object, int] = defaultdict(int)
         """How often Lark has parsed a text with each key of a recipe."""
-        self._spare_expansion = expansion_limit(len(self.text))
+        self._spare_expansion = expansion_limit(len(self.text), source.chunk_count)
         self.offset = self.last_end = 0
         self.seek(0)
 

@@ -168,7 +168,7 @@ class _Printer:
         if prototype.source and prototype.source not in self.sources:
             self.sources.add(prototype.source)
             self.source_size += len(prototype.source.text)
-            speller.most_expanded = expansion_limit(self.source_size)
+            speller.most_expanded = expansion_limit(self.source_size, prototype.source.chunk_count)
         expanded = speller.expanded
         writer, is_generic = self.written(op, context)
         template = _Template([], [], is_generic)

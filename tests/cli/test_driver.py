@@ -63,3 +63,13 @@ def test_local_scope_and_debuginfo(run):
     assert "model.py" not in run("in.mlir", text=text).out
     out = run("in.mlir", "--mlir-print-local-scope", "--mlir-print-debuginfo").out
     assert 'func.func private @f(i32) loc("model.py":3:4)' in out
+
+
+def test_chunks_share_the_limits_of_their_file(run):
+    results = "%a:65536 = my.op\n"
+    aliases = '#a0 = ["' + "x" * 100 + '"]\n' + "".join(f"#a{n + 1} = [#a{n}, #a{n}]\n" for n in range(12))
+    expanding = aliases + '"my.op"() {a = #a12} : () -> ()\n'
+    flags = "in.mlir", "--split-input-file", "--mlir-print-local-scope", "-o", "out.mlir"
+    for chunk, complaint in (results, "more results than characters"), (expanding, "aliases expand to"):
+        assert run(*flags, text=chunk).succeeded
+        assert complaint in run(*flags, text="// -----\n".join([chunk] * 200)).err

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from ir_opt.cli import files
-from ir_opt.cli.files import write_pieces
+from ir_opt.cli import outputs
+from ir_opt.cli.outputs import write_pieces
 
 CLEAN = """\
 // Prüfung
@@ -94,7 +94,7 @@ def test_a_disk_that_fills_up_leaves_the_old_file(run, monkeypatch):
         file.write(b"half")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(files, "write_pieces", fill_up)
+    monkeypatch.setattr(outputs, "write_pieces", fill_up)
     Path("out").write_text("old")
     assert run("in.mlir", "-o", "out") == (False, "", "ir-opt: error: cannot write 'out': No space left on device\n")
     assert Path("out").read_text() == "old"

@@ -74,6 +74,13 @@ def test_dev_stdout_appends_where_the_shell_appends(ir_opt_command, tmp_path):
     assert log.read_text() == "old\nmodule {\n}\n"
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_help_on_a_full_disk_is_no_internal_error(ir_opt_command):
+    with open("/dev/full", "w") as full:
+        result = ir_opt_command("--help", stdout=full)
+    assert result.stderr.startswith("ir-opt: error: cannot write '<stdout>'")
+
+
 def test_a_closed_pipe_ends_it_quietly(ir_opt_command):
     reader, writer = os.pipe()
     os.close(reader)
@@ -117,23 +124,23 @@ def test_a_plain_run_imports_nothing_optional(ir_opt_command):
     imported = {line.rpartition("|")[2].strip() for line in stderr.splitlines()}
     assert "ir_opt.cli.driver" in imported
     assert not imported & {"matplotlib", "importlib.metadata", "tomllib", "difflib"}
-    assert not imported & {f"ir_opt.cli.{name}" for name in ("expectations", "pass_help", "report", "signals")}
+    assert not imported & {f"ir_opt.cli.{name}" for name in ("expectations", "measurements", "pass_help", "signals")}
 
 
 SIGNAL_WHILE_WRITING = """
 import signal, sys
-from ir_opt.cli import files, main
+from ir_opt.cli import main, outputs
 
 number = signal.Signals[sys.argv.pop()]
 signal.signal(number, getattr(signal, sys.argv.pop()))
-write = files.write_pieces
+write = outputs.write_pieces
 
 def interrupted(file, pieces):
     write(file, pieces)
     if "module" in "".join(pieces):
         signal.raise_signal(number)
 
-files.write_pieces = interrupted
+outputs.write_pieces = interrupted
 main()
 """
 
@@ -147,7 +154,8 @@ def signal_while_writing(folder, handler, name):
 
 
 @pytest.mark.parametrize(
-    ("handler", "name"), [("SIG_DFL", "SIGTERM"), ("SIG_DFL", "SIGHUP"), ("default_int_handler", "SIGINT")]
+    ("handler", "name"),
+    [*(("SIG_DFL", name) for name in ("SIGTERM", "SIGHUP", "SIGALRM", "SIGUSR1")), ("default_int_handler", "SIGINT")],
 )
 def test_a_signal_while_writing_leaves_the_old_files_and_no_draft(tmp_path, handler, name):
     result = signal_while_writing(tmp_path, handler, name)

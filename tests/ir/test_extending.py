@@ -132,7 +132,7 @@ def test_a_position_that_the_op_lacks(name, effects, message):
         with pytest.raises(MLIRError, match=message) as raised:
             action()
         error = raised.value.diagnostic
-        assert error.position.line_text.strip() == "register_op(name, effects)"
+        assert "".join(error.position.surroundings(200)).strip() == "register_op(name, effects)"
         assert [(note.message, note.position.line) for note in error.notes] == [("the op is here", 3)]
 
 

@@ -114,9 +114,10 @@ def test_a_peak_over_the_limit_writes_no_file(run, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("stream", ["-", "/dev/stdout"])
 @pytest.mark.parametrize(("limit", "code"), [("1M", 0), ("1", 1)])
-def test_standard_output_gets_the_json_whether_or_not_the_peak_fits(run, limit, code):
-    result = run(TWO_BUFFERS, "--memory-report=-", f"--max-peak={limit}", "-o", os.devnull)
+def test_standard_output_gets_the_json_whether_or_not_the_peak_fits(run, stream, limit, code):
+    result = run(TWO_BUFFERS, f"--memory-report={stream}", f"--max-peak={limit}", "-o", os.devnull)
     assert result.returncode == code
     assert json.loads(result.stdout)["functions"][0]["memory_spaces"][0]["before"]["peak_bytes"] == 2050
 
@@ -126,6 +127,16 @@ def test_the_json_and_the_ir_never_share_standard_output(run, output):
     result = run(TWO_BUFFERS, "--memory-report=-", *output)
     assert "needs standard output to itself" in errors(result)[0]
     assert result.stdout == ""
+
+
+def test_the_report_is_not_the_file_that_the_shell_sends_the_ir_to(run, tmp_path):
+    with (tmp_path / "r.json").open("w") as stdout:
+        result = run(TWO_BUFFERS, "--memory-report=r.json", cwd=tmp_path, stdout=stdout)
+    assert "needs standard output to itself" in errors(result)[0]
+
+
+def test_a_forgotten_equals_sign_is_pointed_out(run):
+    assert errors(run("", "in.mlir", "--memory-report", "-"))[0].endswith("did you mean '--memory-report=-'?")
 
 
 def test_private_functions_that_only_call_each_other_are_sized_by_nobody(run):

@@ -70,8 +70,9 @@ def test_the_report_and_the_picture_show_the_packing(ir_opt_command, tmp_path):
 
 
 def test_a_global_arena_counts_against_the_limit(ir_opt_command):
-    assert ir_opt_command(EXAMPLE, GLOBAL, "--max-peak=64KiB").returncode == 0
-    assert "@forward needs 64.00 KiB" in ir_opt_command(EXAMPLE, GLOBAL, "--max-peak=63KiB").stderr
+    """@main has one of 24 KiB, and calls @forward."""
+    assert ir_opt_command(EXAMPLE, GLOBAL, "--max-peak=88KiB").returncode == 0
+    assert "@main needs 88.00 KiB" in ir_opt_command(EXAMPLE, GLOBAL, "--max-peak=87KiB").stderr
 
 
 def test_a_function_is_still_right_after_its_argument_proves_too_small():

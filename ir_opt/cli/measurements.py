@@ -6,10 +6,10 @@ import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ir_opt.analysis.peak.profile import FunctionProfile, profile
-from ir_opt.cli.files import Output, check_output, is_standard_output
+from ir_opt.cli.outputs import Output, check_output, is_standard_output, is_stream
+from ir_opt.cli.settings import Settings
 from ir_opt.cli.terminal import Terminal
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError
 from ir_opt.ir.module import Module
@@ -20,15 +20,12 @@ from ir_opt.report.gate import Gate
 from ir_opt.report.text import as_text
 from ir_opt.syntax.names import assign_names
 
-if TYPE_CHECKING:
-    from ir_opt.cli.driver import Settings
-
 
 class Measurements:
     def __init__(self, settings: Settings) -> None:
         _check_options(settings)
         self._settings = settings
-        self._limits = Gate(settings.max_peak)
+        self._gate = Gate(settings.max_peak) if settings.max_peak else None
         self._comparisons: list[Comparison] = []
         self._measured_chunks = 0
         self.shapes = ArgumentShapes(settings.arg_shapes)
@@ -44,21 +41,21 @@ class Measurements:
         self._comparisons += compare(chunk, before, after)
         self._measured_chunks += 1
         now = after if self._settings.steps else before
-        return self._limits.errors(module.operation, now) if self._settings.max_peak else []
+        return self._gate.errors(module.operation, now) if self._gate else []
 
     def finish(self, terminal: Terminal, chunks: int, has_failed: bool) -> list[Output]:
         """A stream gets the chunks that were measured, also those over a limit. A file needs a run that succeeded."""
         report, plot = self._settings.memory_report, self._settings.memory_plot
         if self._measured_chunks == chunks or not has_failed:
             self.shapes.check_all_used()
-            for warning in self._limits.warnings():
+            for warning in self._gate.warnings() if self._gate else ():
                 terminal.show(warning)
         outputs: list[Output] = []
-        if not has_failed or (self._comparisons and report in ("", "-")):
-            if report == "":
-                terminal.write(as_text(self._comparisons))
-            elif report:
-                outputs.append((report, [as_json(self._comparisons)]))
+        has_something_to_say = not has_failed or bool(self._comparisons)
+        if report == "" and has_something_to_say:
+            terminal.write(as_text(self._comparisons))
+        elif report and (has_something_to_say if is_stream(report) else not has_failed):
+            outputs.append((report, [as_json(self._comparisons)]))
         if plot and not has_failed:
             from ir_opt.report.plot import as_picture
 
@@ -72,13 +69,16 @@ def _check_options(settings: Settings) -> None:
     has_budget = any(getattr(step.pass_, "budget", None) is not None for step in settings.steps)
     if not (settings.shows_memory or settings.max_peak or has_budget):
         raise MLIRError("option '--arg-shapes' needs --memory-report, --memory-plot, --max-peak or a budget")
-    if report == "-":
-        if is_standard_output(settings.output_file):
-            raise MLIRError("option '--memory-report=-' needs standard output to itself; add -o FILE or -o /dev/null")
-    elif report:
-        _check_target("--memory-report", report, ["json"], others)
+    for flag, path in ("--memory-report", report), ("--memory-plot", plot):
+        if path and is_standard_output(path) and is_standard_output(settings.output_file):
+            raise MLIRError(f"option '{flag}={path}' needs standard output to itself; add -o FILE or -o /dev/null")
+    if report:
+        if not is_stream(report):
+            _check_extension("--memory-report", report, ["json"])
+        check_output("--memory-report", report, others)
     if plot is not None:
-        _check_target("--memory-plot", plot, ["png", "svg", "pdf"], [*others, report or "-"])
+        _check_extension("--memory-plot", plot, ["png", "svg", "pdf"])
+        check_output("--memory-plot", plot, [*others, report or "-"])
         _check_matplotlib()
 
 
@@ -86,14 +86,15 @@ def _extension(path: str) -> str:
     return path.rpartition(".")[2].lower() if "." in path else ""
 
 
-def _check_target(flag: str, path: str, extensions: Sequence[str], others: Sequence[str]) -> None:
+def _check_extension(flag: str, path: str, extensions: Sequence[str]) -> None:
     if _extension(path) not in extensions:
         raise MLIRError(f"option '{flag}' takes a file that ends in .{' or .'.join(extensions)}, not '{path}'")
-    check_output(flag, path, others)
 
 
 def _check_matplotlib() -> None:
-    os.environ.pop("MPLBACKEND", None)  # A file needs no backend, and Jupyter's may not be installed here.
+    # A file needs no backend, and Jupyter's may not be installed here. Nor does the picture carry a date.
+    for variable in "MPLBACKEND", "SOURCE_DATE_EPOCH":
+        os.environ.pop(variable, None)
     try:
         import matplotlib  # noqa: F401
     except ImportError:

@@ -1,53 +1,22 @@
-"""Reads the input, and writes files so that a failure never damages one. `-` is the standard stream."""
+"""Writes files so that a failure never damages one. `-` is standard output."""
 
 from __future__ import annotations
 
 import contextlib
 import errno
-import mmap
 import os
-import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
 
 from ir_opt.ir.diagnostics import MLIRError
-from ir_opt.ir.source import Source
-from ir_opt.syntax.decoding import decode
 
 Output = tuple[str, Sequence[str] | bytes]
 """A path, and its contents."""
 
-_STDIN, _STDOUT, _STDERR = 0, 1, 2
+_STDOUT, STDERR = 1, 2
 _PIECES_PER_WRITE = 512
 _CHARACTERS_PER_WRITE = 1 << 16  # Larger copies would each get fresh pages from the system.
-
-
-def read_source(path: str) -> Source:
-    name = "<stdin>" if path == "-" else path
-    try:
-        with open(_STDIN if path == "-" else path, "rb", closefd=path != "-") as file, _contents(file) as data:
-            return Source(name, decode(data, name))
-    except OSError as error:
-        raise MLIRError(f"cannot open input file '{name}': {error.strerror}") from None
-
-
-def _contents(file: BinaryIO) -> contextlib.AbstractContextManager[bytes | mmap.mmap]:
-    """A mapping spares a copy of the weights. Pipes and empty files have none."""
-    with contextlib.suppress(OSError, ValueError):
-        if file.tell() == 0:
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    return contextlib.nullcontext(file.read())
-
-
-def split_source(source: Source, marker: str) -> list[Source]:
-    """A longer rule of dashes than the marker's is just a comment."""
-    chunks = []
-    line = source.first_line
-    for text in re.split(f"{re.escape(marker)}(?!{re.escape(marker[-1])})", source.text):
-        chunks.append(Source(source.name, text, line))
-        line += text.count("\n") + marker.count("\n")
-    return chunks
 
 
 def write_pieces(file: BinaryIO, pieces: Sequence[str]) -> None:
@@ -83,6 +52,13 @@ def is_standard_output(path: str) -> bool:
     return False
 
 
+def is_stream(path: str) -> bool:
+    """Written to directly, and not replaced: a standard stream, a device or a pipe."""
+    with contextlib.suppress(OSError):
+        return path == "-" or bool(_stream_of(found := os.stat(path))) or not stat.S_ISREG(found.st_mode)
+    return False
+
+
 def write_outputs(outputs: Sequence[Output]) -> None:
     """Each file is written as a draft beside it. Only when all are complete do they replace the old ones."""
     drafts: dict[str, str] = {}
@@ -99,18 +75,19 @@ def write_outputs(outputs: Sequence[Output]) -> None:
             stack.enter_context(if_terminated(discard))
         stack.callback(discard)
         for path, contents in outputs:
-            with _blaming(path), _open_output(path, drafts) as file:
+            with blaming(path), _open_output(path, drafts) as file:
                 if isinstance(contents, bytes):
                     file.write(contents)
                 else:
                     write_pieces(file, contents)
         for path, draft in drafts.items():
-            with _blaming(path):
+            with blaming(path):
                 os.replace(draft, os.path.realpath(path))
 
 
 @contextlib.contextmanager
-def _blaming(path: str) -> Iterator[None]:
+def blaming(path: str) -> Iterator[None]:
+    """Around code that writes to `path`."""
     try:
         yield
     except BrokenPipeError:
@@ -139,7 +116,7 @@ def _open_output(path: str, drafts: dict[str, str]) -> contextlib.AbstractContex
 
 def _stream_of(file: os.stat_result) -> int | None:
     """/dev/stdout may lead to a regular file, which the shell holds open."""
-    for stream in (_STDOUT, _STDERR):
+    for stream in (_STDOUT, STDERR):
         with contextlib.suppress(OSError):
             if os.path.samestat(file, os.fstat(stream)):
                 return stream
