@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -68,7 +69,7 @@ class IntegerAttr(Attribute):
     def get(type: ScalarType, value: int) -> IntegerAttr:
         expect(type, IntegerType, IndexType)
         expect(value, int)
-        return IntegerAttr(value, type)
+        return IntegerAttr(int(value), type)
 
     def __int__(self) -> int:
         return self.value
@@ -87,7 +88,7 @@ class FloatAttr(Attribute):
     def get(type: FloatType, value: float) -> FloatAttr:
         expect(type, FloatType)
         expect(value, float, int)
-        if value - value != 0:
+        if not math.isfinite(value):
             raise MLIRError("write an infinity or a NaN by its bits, as Attribute.parse('0x7F800000 : f32')")
         return FloatAttr(f"{value:.17e}", type)
 
@@ -134,6 +135,8 @@ class SymbolRefAttr(Attribute):
     @staticmethod
     def get(symbols: Sequence[str]) -> SymbolRefAttr:
         expect_each(symbols, str)
+        if not symbols:
+            raise MLIRError("expected at least one symbol")
         return SymbolRefAttr(*symbols)
 
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from types import NoneType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
-from ir_opt.ir import hooks, revision
-from ir_opt.ir.diagnostics import MLIRError
-from ir_opt.ir.guards import expect, expect_live
+from ir_opt.ir import revision
+from ir_opt.ir.guards import FixedList, expect, expect_live
 from ir_opt.ir.locations import Location
+from ir_opt.ir.readable import as_location, as_type
 from ir_opt.ir.types import Type
 from ir_opt.ir.values import NO_VALUES, Value, Values
 
@@ -60,7 +59,9 @@ class Block:
         return iter(self.operations)
 
     def __str__(self) -> str:
-        return hooks.to_text(self)
+        from ir_opt.ir.printing import get_asm
+
+        return get_asm(self, {})
 
     def append(self, op: Operation) -> None:
         """Moves `op` to the end."""
@@ -74,9 +75,8 @@ class Block:
         return self.last.successors if self.last else ()
 
     def add_argument(self, type: Type | str, loc: Location | None = None) -> Value:
-        expect(loc, Location, NoneType)
         argument = Value(as_type(type), self)
-        argument.location = loc
+        argument.location = as_location(loc)
         self.arguments = Values((*self.arguments, argument))
         revision.advance()
         return argument
@@ -131,11 +131,12 @@ def _number_from(first: Operation, floor: int) -> None:
         op.order = floor + count * step
 
 
-class Blocks(list[Block]):
+class Blocks(FixedList[Block]):
     """A region's blocks."""
 
     __slots__ = ("region",)
     region: Region
+    refusal = "blocks can be created or cloned into a region, and go when its op is erased"
 
     def append(self, *arg_types: Any) -> Block:  # type: ignore[override]
         """Creates a block at the end, as in `mlir.ir`."""
@@ -145,18 +146,14 @@ class Blocks(list[Block]):
         types = [as_type(type) for type in arg_types]
         block = Block(self.region)
         block.arguments = Values([Value(type, block) for type in types])
-        super().insert(index, block)
+        self.link([block], index)
+        revision.advance()
         return block
 
     def link(self, blocks: Sequence[Block], index: int | None = None) -> None:
         """Puts in blocks that were made for this region; at the end if `index` is None. It checks nothing."""
-        super().__setitem__(slice(len(self), None) if index is None else slice(index, index), blocks)
-
-    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
-        raise MLIRError("blocks can be created or cloned into a region, and go when its op is erased")
-
-    extend = insert = pop = remove = clear = reverse = sort = _refuse
-    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+        start = len(self) if index is None else index
+        list.__setitem__(self, slice(start, start), blocks)
 
 
 class Region:
@@ -177,8 +174,3 @@ class Region:
             for successor in block.successors:
                 found.setdefault(successor, []).append(block)
         return found
-
-
-def as_type(type: Type | str) -> Type:
-    expect(type, Type, str)
-    return Type.parse(type) if isinstance(type, str) else type

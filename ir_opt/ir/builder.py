@@ -9,15 +9,16 @@ from typing import Literal
 
 from ir_opt.ir import definitions
 from ir_opt.ir.attributes import Attribute, IntegerArrayAttr
-from ir_opt.ir.blocks import Block, Region, as_type
+from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.guards import expect, expect_live
 from ir_opt.ir.locations import Location
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import SEGMENTS, Prototype
+from ir_opt.ir.readable import as_attribute, as_location, as_type, check_encodable
 from ir_opt.ir.signature import group_sizes
-from ir_opt.ir.types import I32, Type
+from ir_opt.ir.types import I32, UNKNOWN, Type
 from ir_opt.ir.values import Value, Values
 
 _entered: ContextVar[tuple[InsertionPoint, ...]] = ContextVar("insertion_points", default=())
@@ -103,22 +104,24 @@ def create(
     """`Operation.create`: checks every argument before it touches the IR."""
     if not isinstance(name, str) or not name:
         raise MLIRError(f"expected an op name, but got {name!r}")
+    check_encodable(name)
     for what, given in ("results", results), ("operands", operands), ("successors", successors):
         if isinstance(given, str) or not isinstance(given, Sequence):
             raise MLIRError(f"expected a list of {what}, but got {given!r}")
     for operand in operands:
         expect_live(operand, Value)
+        if operand.type is UNKNOWN:
+            raise MLIRError(f"cannot use {operand!r}: an opaque op defines it, and no op states its type")
     for successor in successors:
         expect_live(successor, Block)
-    if not isinstance(attributes, Mapping) or not all(
-        isinstance(key, str) and key and isinstance(value, Attribute) for key, value in attributes.items()
-    ):
+    if not isinstance(attributes, Mapping):
         raise MLIRError(f"expected a dictionary of Attributes, but got {attributes!r}")
     if not isinstance(regions, int) or regions < 0:
         raise MLIRError(f"expected a number of regions, but got {regions!r}")
-    expect(loc, Location, NoneType)
+    attributes = {key: as_attribute(key, value) for key, value in attributes.items()}
+    location = as_location(Location.entered() if loc is None else loc)
     point = choose_point(ip)
-    op = build(name, operands, [as_type(type) for type in results], attributes, loc or Location.entered())
+    op = build(name, operands, [as_type(type) for type in results], attributes, location)
     op.successors = tuple(successors)
     add_regions(op, [Region() for _ in range(regions)])
     return point.insert(op) if point else op

@@ -42,9 +42,9 @@ def valid_unicode(text: str) -> str:
 
 def printable(text: str) -> str:
     """With an escape for each character that a terminal or a file format might act on."""
-    return (
-        text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in valid_unicode(text))
-    )
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in valid_unicode(text))
 
 
 def _excerpt(position: Position) -> tuple[str, str]:
@@ -82,4 +82,5 @@ class MLIRError(Exception):
         self.diagnostic = Diagnostic("error", message, position, notes)
 
     def __str__(self) -> str:
-        return self.diagnostic.render() if self.diagnostic.position else self.diagnostic.message
+        text = self.diagnostic.render()
+        return text if self.diagnostic.position else text.removeprefix("error: ")

@@ -6,12 +6,27 @@ Erased IR changes its class to one that refuses everything, so live IR needs no 
 from __future__ import annotations
 
 import functools
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn, TypeVar
 
 from ir_opt.ir.diagnostics import MLIRError
 
+T = TypeVar("T")
+
 # Python looks these up on the class, past `__getattribute__`.
 _LIST_PROTOCOL = "__getitem__", "__setitem__", "__iter__", "__reversed__", "__len__", "__contains__"
+
+
+class FixedList(list[T]):
+    """Reads as fast as a list, and refuses the changes that would leave the IR's links wrong."""
+
+    __slots__ = ()
+    refusal: ClassVar[str]
+
+    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise MLIRError(self.refusal)
+
+    append = extend = insert = pop = remove = clear = reverse = sort = _refuse
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
 
 
 def retire(*things: Any) -> None:

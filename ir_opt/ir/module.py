@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from ir_opt.ir import hooks
 from ir_opt.ir.blocks import Block
+from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.guards import expect, expect_live
 from ir_opt.ir.locations import Aliases, Location
-from ir_opt.ir.operation import AsmOptions, Operation, checked_asm_options
+from ir_opt.ir.operation import Operation
 from ir_opt.ir.resources import ResourceTable
+
+if TYPE_CHECKING:
+    from ir_opt.ir.printing import AsmOptions
 
 MODULE_OP = "builtin.module"
 
@@ -31,21 +35,28 @@ class Module:
     @staticmethod
     def parse(text: str | bytes) -> Module:
         """Reads and verifies MLIR text."""
+        from ir_opt.ir.verifier import verify
+
         expect(text, str, bytes)
         module = hooks.parse_module(text, "<string>", {})
-        module.operation.verify()
+        verify(module.operation)
         return module
 
     @property
     def body(self) -> Block:
-        return self.operation.regions[0].blocks[0]
+        regions = self.operation.regions
+        if not (regions and regions[0].blocks):
+            raise MLIRError(f"'{self.operation.name}' has no body")
+        return regions[0].blocks[0]
 
     def get_asm(self, **options: Unpack[AsmOptions]) -> str:
         """Unlike its op's text, this keeps the file's aliases."""
-        return hooks.to_text(self, **checked_asm_options(options))
+        from ir_opt.ir.printing import get_asm
+
+        return get_asm(self, options)
 
     def __str__(self) -> str:
-        return hooks.to_text(self)
+        return self.get_asm()
 
 
 def is_in_host_module(op: Operation) -> bool:

@@ -6,22 +6,24 @@ import re
 from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from enum import Enum
 from types import NoneType
-from typing import TYPE_CHECKING, Literal, TypedDict, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Literal, NoReturn, TypeVar, Unpack, overload
 
-from ir_opt.ir import hooks, revision
+from ir_opt.ir import revision
 from ir_opt.ir.attributes import Attribute, StringAttr
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError
-from ir_opt.ir.guards import expect, expect_live, retire
+from ir_opt.ir.guards import expect, expect_each, expect_live, retire
 from ir_opt.ir.locations import Location
 from ir_opt.ir.prototype import Opaque, Prototype
+from ir_opt.ir.readable import as_attribute
 from ir_opt.ir.source import Position
 from ir_opt.ir.types import Type
 from ir_opt.ir.values import NO_VALUES, Operands, Value
 
 if TYPE_CHECKING:
     from ir_opt.ir.builder import InsertionPoint
+    from ir_opt.ir.printing import AsmOptions
 
 T = TypeVar("T")
 
@@ -37,20 +39,6 @@ class WalkResult(Enum):
     ADVANCE = 0
     INTERRUPT = 1
     SKIP = 2
-
-
-class AsmOptions(TypedDict, total=False):
-    enable_debug_info: bool
-    print_generic_op_form: bool
-    use_local_scope: bool
-
-
-def checked_asm_options(options: AsmOptions) -> AsmOptions:
-    for name, value in options.items():
-        if name not in AsmOptions.__annotations__:
-            raise MLIRError(f"get_asm has no option '{name}'; it has {', '.join(AsmOptions.__annotations__)}")
-        expect(value, bool)
-    return options
 
 
 class Operation:
@@ -295,22 +283,30 @@ class Operation:
 
     def verify(self) -> bool:
         """True, or raises `MLIRError`."""
+        from ir_opt.ir.integrity import check_integrity
         from ir_opt.ir.verifier import verify
 
+        check_integrity(self)
         verify(self)
         return True
 
     def error(self, message: str, *notes: Diagnostic) -> MLIRError:
+        expect_each(notes, Diagnostic)
         return MLIRError(f"'{self.name}' op {message}", self.position, *notes)
 
     def get_asm(self, **options: Unpack[AsmOptions]) -> str:
-        return hooks.to_text(self, **checked_asm_options(options))
+        from ir_opt.ir.printing import get_asm
+
+        return get_asm(self, options)
 
     def __str__(self) -> str:
-        return hooks.to_text(self)
+        return self.get_asm()
 
     def __repr__(self) -> str:
         return f"Operation({self.name})"
+
+    def __reduce__(self) -> NoReturn:
+        raise MLIRError("IR cannot be copied or pickled; use op.clone(), or its text")
 
 
 def _walk(root: Operation, inner_first: bool, skipped: set[Operation]) -> Iterator[Operation]:
@@ -342,9 +338,8 @@ class Attributes(MutableMapping[str, Attribute]):
         return self._op.prototype.attributes[name]
 
     def __setitem__(self, name: str, value: Attribute) -> None:
-        if not isinstance(name, str) or not name or not isinstance(value, Attribute):
-            raise MLIRError(f"expected a name and an Attribute, but got {name!r} and {value!r}")
-        self._replace({**self, name: value})
+        attribute = as_attribute(name, value)
+        self._replace({**self, name: attribute})
 
     def __delitem__(self, name: str) -> None:
         self[name]  # Raises if it is missing.
@@ -355,6 +350,9 @@ class Attributes(MutableMapping[str, Attribute]):
 
     def __len__(self) -> int:
         return len(self._op.prototype.attributes)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
     def _replace(self, attributes: dict[str, Attribute]) -> None:
         if self._op.is_opaque:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from ir_opt.ir import revision
 from ir_opt.ir.attributes import Attribute
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.builder import InsertionPoint
@@ -94,6 +95,7 @@ class Rewriter:
         blocks = clone_blocks(region, target, mapping)
         at = target.blocks.index(before) if isinstance(before, Block) else len(target.blocks)
         target.blocks.link(blocks, at)
+        revision.advance()
         for op in [op for block in blocks for op in block]:
             self._notify("inserted", op.walk())
         return blocks

@@ -50,7 +50,7 @@ class IntegerType(ScalarType):
         expect(width, int)
         if width < 0:
             raise MLIRError(f"expected a number of bits, but got {width}")
-        return IntegerType(width)
+        return IntegerType.parse(f"i{width:d}")  # The parser knows the widest.
 
 
 @castable
@@ -190,6 +190,8 @@ class MemRefType(ShapedType):
         shape: Sequence[Dimension], element_type: Type, layout: Term | None = None, memory_space: Term | None = None
     ) -> MemRefType:
         expect_each(shape, int, NoneType)
+        if any(size is not None and size < 0 for size in shape):
+            raise MLIRError(f"expected sizes from 0, or None for a dynamic one, but got {shape}")
         expect(element_type, Type)
         expect_each((layout, memory_space), Term, NoneType)
         # The parser knows which sizes, elements and layouts are valid, and which are the default.

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ir_opt.ir import revision
 from ir_opt.ir.diagnostics import MLIRError
-from ir_opt.ir.guards import expect_live as expect_live
+from ir_opt.ir.guards import FixedList, expect_live
 from ir_opt.ir.types import UNKNOWN, Type
 
 if TYPE_CHECKING:
@@ -94,20 +94,21 @@ class Values(tuple[Value, ...]):
 NO_VALUES = Values()
 
 
-class Operands(list[Value]):
+class Operands(FixedList[Value]):
     """An op's operands. Assigning to an item keeps the use lists right."""
 
     __slots__ = ("owner",)
     owner: Operation
+    refusal = "operands can be replaced, but not added, removed or reordered; create a new op"
 
     @property
     def types(self) -> list[Type]:
         return [value.type for value in self]
 
-    def __setitem__(self, index: Any, value: Any) -> None:
-        expect_live(value, Value)
+    def __setitem__(self, index: Any, value: Any) -> None:  # type: ignore[override]
         if not isinstance(index, int) or not -len(self) <= index < len(self):
             raise MLIRError(f"'{self.owner.name}' has no operand {index!r}")
+        expect_live(value, Value)
         old = self[index]
         self._put([(index, value)])
         if old not in self:
@@ -120,7 +121,7 @@ class Operands(list[Value]):
 
     def fill(self, values: Sequence[Value]) -> None:
         """For an op that was made before its operands were."""
-        super().extend(values)
+        list.extend(self, values)
         self._put(enumerate(values))
 
     def _put(self, placed: Iterable[tuple[int, Value]]) -> None:
@@ -128,15 +129,9 @@ class Operands(list[Value]):
         op = self.owner
         types = list(op.prototype.operand_types)
         for index, value in placed:
-            super().__setitem__(index, value)
+            list.__setitem__(self, index, value)
             value.users[op] = None
             if value.type is not UNKNOWN and types[index] is not UNKNOWN:
                 types[index] = value.type
         if tuple(types) != op.prototype.operand_types:
             op.prototype = op.prototype.replace(operand_types=types)
-
-    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
-        raise MLIRError("operands can be replaced, but not added, removed or reordered; create a new op")
-
-    append = extend = insert = pop = remove = clear = reverse = sort = _refuse
-    __delitem__ = __iadd__ = __imul__ = _refuse

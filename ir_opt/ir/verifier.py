@@ -12,13 +12,14 @@ from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.definitions import OpDefinition, Trait, external_function, is_declared
 from ir_opt.ir.diagnostics import MLIRError, note
 from ir_opt.ir.dominance import DominatorTree
+from ir_opt.ir.guards import expect_live
 from ir_opt.ir.interfaces import Branch, Call, RegionFlow, select
 from ir_opt.ir.limits import MAX_DEPTH, room_to_recurse
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.symbols import SymbolTables
 from ir_opt.ir.types import may_be_equal
-from ir_opt.ir.values import Value, expect_live
+from ir_opt.ir.values import Value
 
 _type_of = attrgetter("type")
 

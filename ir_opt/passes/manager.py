@@ -15,6 +15,7 @@ from ir_opt.ir.interfaces.evaluation import StaticValue
 from ir_opt.ir.limits import room_to_recurse
 from ir_opt.ir.module import Module
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.verifier import verify
 from ir_opt.passes.base import BufferPass, CompositePass, Pass, PassContext
 from ir_opt.passes.pipeline import ANY_OP, Step, parse_pipeline
 
@@ -166,7 +167,10 @@ def _run(step: Step, root: Operation, context: PassContext) -> None:
 
 def _verify_after(step: Step, root: Operation) -> None:
     try:
-        root.verify()
+        if type(step.pass_).__module__.startswith("ir_opt."):
+            verify(root)
+        else:
+            root.verify()  # It also looks for a misuse of the API.
     except MLIRError as error:
         culprit = next((function for function in functions(root) if not _is_valid(function)), None)
         fault = error.diagnostic

@@ -6,6 +6,7 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
+from ir_opt.ir import revision
 from ir_opt.ir.blocks import Block, Region
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.limits import expansion_limit, room_to_recurse
@@ -16,6 +17,7 @@ from ir_opt.ir.resources import ResourceTable
 from ir_opt.ir.source import Source
 from ir_opt.ir.term import Term
 from ir_opt.ir.values import Value
+from ir_opt.ir.verifier import verify
 from ir_opt.syntax.formats import Syntax
 from ir_opt.syntax.generic import ImplicitRegion, write_generic
 from ir_opt.syntax.names import assign_names
@@ -40,11 +42,12 @@ def print_pieces(top: Module | Operation | Block, options: PrintOptions) -> list
     speller = ResourceSpeller(aliases, module.resources if module else ResourceTable())
     printer = _Printer(speller, options)
     with room_to_recurse():
-        assign_names(_operation_of(top))
         if isinstance(top, Block):
+            _assign_names_once(top.owner)
             printer.label(top, top.arguments, "", "")
             printer.operations(top.first, None, "  ", "builtin")
         else:
+            assign_names(top.operation)
             printer.operation(top.operation, "", "builtin")
         above, below = speller.definitions()
     return above + printer.out + below + speller.sections()
@@ -52,16 +55,22 @@ def print_pieces(top: Module | Operation | Block, options: PrintOptions) -> list
 
 def to_text(top: Module | Operation | Block, options: PrintOptions) -> str:
     """Invalid IR is printed in generic form, which assumes nothing."""
-    try:
-        is_valid = _operation_of(top).verify()
-    except MLIRError:
-        is_valid = False
+    is_valid = _is_valid_once(top.owner) if isinstance(top, Block) else _is_valid(top.operation)
     text = "".join(print_pieces(top, options if is_valid else options._replace(generic=True)))
     return text if isinstance(top, Module) else text.removesuffix("\n")
 
 
-def _operation_of(top: Module | Operation | Block) -> Operation:
-    return top.owner if isinstance(top, Block) else top.operation
+def _is_valid(op: Operation) -> bool:
+    try:
+        verify(op)
+    except MLIRError:
+        return False
+    return True
+
+
+# For callers that print the blocks of an op one by one.
+_is_valid_once = revision.until_changed(_is_valid)
+_assign_names_once = revision.until_changed(assign_names)
 
 
 class _Blob(NamedTuple):

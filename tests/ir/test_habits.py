@@ -1,8 +1,12 @@
 """What users of `mlir.ir` type without thinking."""
 
+import copy
+
 import pytest
 
-from ir_opt import Attribute, Block, InsertionPoint, MLIRError, Module, Operation, PassManager, Type, load_ops
+import ir_opt
+from ir_opt import Attribute, InsertionPoint, MLIRError, Module, Operation, Pass, PassManager, Type
+from ir_opt.ir import verifier
 from ir_opt.passes.frees.move import OptimizeAllocationLiveness
 
 PROGRAM = """
@@ -26,6 +30,12 @@ def module():
 @pytest.fixture
 def entry(module):
     return module.body.operations[0].regions[0].blocks[0]
+
+
+def execute(statement, entry):
+    public = {name: getattr(ir_opt, name) for name in ir_opt.__all__}
+    untyped = Module.parse("%0 = my.op 1").body.operations[0].result
+    exec(statement, globals() | public | {"op": entry.operations[0], "entry": entry, "untyped": untyped, "copy": copy})
 
 
 def test_an_array_is_a_sequence():
@@ -116,6 +126,28 @@ def test_added_passes_keep_the_anchor(module):
         "Attribute.parse('[1]')['0']",
         "float(Attribute.parse('1.0 : f128'))",
         "Module(PROGRAM)",
+        "Module(op).body",
+        "copy.copy(op)",
+        "copy.deepcopy(op)",
+        "op.error('message', 'note')",
+        "op.attributes['a'] = Attribute('no attribute')",
+        "op.attributes['a'] = op.location",
+        "op.attributes['a'] = ArrayAttr.get([Location.unknown()])",
+        "op.attributes['a'] = TypeAttr.get(Type('?'))",
+        "op.attributes['\\ud800'] = UnitAttr.get()",
+        "entry.add_argument(IntegerType(-1))",
+        "entry.add_argument(F32, Location.file('a.py', -1, 0))",
+        "entry.create_after(MemRefType([-1], F32))",
+        "Operation.create('my.\\ud800', ip=InsertionPoint(op))",
+        "Operation.create('my.op', loc=Location('a.py'), ip=InsertionPoint(op))",
+        "Operation.create('my.op', [untyped.type], ip=InsertionPoint(op))",
+        "Operation.create('my.op', operands=[untyped], ip=InsertionPoint(op))",
+        "IntegerType.get_signless(2**30)",
+        "MemRefType.get([-1], F32)",
+        "SymbolRefAttr.get([])",
+        "register_op('my.misused', RegionFlow('loop'))",
+        "register_op('my.misused', Effects(barrier='no'))",
+        "register_op('my.misused', Allocation(free=3))",
         "load_ops(None)",
         "PassManager().add(OptimizeAllocationLiveness)",
         "PassManager().add('no-such-pass')",
@@ -125,5 +157,65 @@ def test_added_passes_keep_the_anchor(module):
 def test_misuse_raises_and_changes_nothing(module, entry, misuse):
     before = str(module)
     with pytest.raises(MLIRError):
-        exec(misuse, globals() | {"op": entry.operations[0], "entry": entry, "Block": Block, "load_ops": load_ops})
+        execute(misuse, entry)
     assert str(module) == before
+
+
+ASSIGNMENTS = [
+    "entry.region.blocks = [entry]",
+    "entry.arguments += (op.result,)",
+    "entry.name = 'entry'",
+    "entry.owner.regions += (Region(),)",
+    "entry.operations[-1].successors = [op]",
+    "op.operands = [entry.arguments[1]]",
+    "op.results += (entry.arguments[0],)",
+    "op.result.type = F32",
+    "op.result.name = 'my buffer'",
+    "Operation.create('cf.br', successors=[Block(entry.region)], ip=InsertionPoint(entry.create_after()))",
+    "entry.append(Operation('my.op', []))",
+]
+
+
+@pytest.mark.parametrize("assignment", ASSIGNMENTS)
+def test_broken_links_neither_verify_nor_print(module, entry, assignment):
+    execute(assignment, entry)
+    for use in module.operation.verify, module.get_asm, entry.owner.get_asm, lambda: PassManager().run(module):
+        with pytest.raises(MLIRError, match=r"assigned to|is no name|must be made by"):
+            use()
+
+
+def test_a_pass_that_breaks_links_is_named(module, entry):
+    class Assigns(Pass):
+        name = "assigns"
+
+        def run(self, function, context):
+            entry.operations[0].result.name = "my buffer"
+
+    with pytest.raises(MLIRError, match="pass 'assigns' left invalid IR"):
+        PassManager([Assigns()]).run(module)
+
+
+def test_a_type_made_from_text_is_the_one_that_it_spells(entry):
+    assert type(entry.add_argument(Type("f32")).type) is type(F32)
+
+
+def test_an_error_with_no_position_escapes_its_names_and_keeps_its_notes():
+    with pytest.raises(MLIRError, match=r"^cannot read 'no\\x1bfile'"):
+        ir_opt.load_ops("no\x1bfile")
+    assert str(MLIRError("first", None, MLIRError("second").diagnostic)) == "first\nerror: second"
+
+
+def test_printing_each_block_verifies_and_names_the_function_once(monkeypatch):
+    from ir_opt.syntax import names
+
+    blocks = "".join(f"cf.br ^b{n}\n^b{n}:\n" for n in range(50))
+    region = Module.parse(f"func.func @f() {{ {blocks} return }}").body.operations[0].regions[0]
+    calls = []
+    for owner, name in (verifier, "DominatorTree"), (names, "_name_blocks"):
+        original = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda region, original=original: calls.append(region) or original(region))
+    assert [str(block) for block in region][1] == "^b0:\n  cf.br ^b1"
+    assert len(calls) == 2
+    added = region.blocks.append(F32)
+    assert str(added) == "^bb1(%arg0: f32):"
+    assert str(region.blocks[1]) == '^b0:\n  "cf.br"()[^b1] : () -> ()'

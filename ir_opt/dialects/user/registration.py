@@ -5,7 +5,7 @@ from __future__ import annotations
 import linecache
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from types import NoneType
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from ir_opt.ir import definitions
 from ir_opt.ir.definitions import OpDefinition, Trait
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError
 from ir_opt.ir.guards import expect
-from ir_opt.ir.interfaces import Allocation, Effects
+from ir_opt.ir.interfaces import Allocation, Effects, RegionFlow, Repetition
 from ir_opt.ir.signature import Signature
 from ir_opt.ir.source import Position, Source
 from ir_opt.ir.verifier import Declaration
@@ -97,6 +97,7 @@ def register_op(
 def _check_interface(name: str, interface: object, signature: Signature | None) -> None:
     if isinstance(interface, type) or type(interface).__module__ == "builtins" or isinstance(interface, Trait):
         raise MLIRError(f"expected an instance of an interface, such as Effects(...), but got {interface!r}")
+    _check_fields(name, interface)
     for key, selector in _selectors(interface).items():
         noun = "result" if key == "allocates" else "operand"
         if isinstance(selector, str):
@@ -111,6 +112,17 @@ def _check_interface(name: str, interface: object, signature: Signature | None) 
             raise MLIRError(f"'{name}': expected {expected} for '{key}', but got {selector!r}")
         if key == "views" and isinstance(selector, _LISTS) and len(selector) > 1:
             raise MLIRError(f"'{name}': expected one position for 'views', but got {selector!r}")
+
+
+def _check_fields(name: str, interface: object) -> None:
+    """A wrong value would not crash, but be taken for another: `barrier="no"` is true."""
+    kinds: dict[str, Any] = {"str | None": (str, NoneType), "bool": (bool,), "Condition": (bool, Callable)}
+    for field in fields(interface) if isinstance(interface, Effects | Allocation) else ():
+        value = getattr(interface, field.name)
+        if not isinstance(value, kinds.get(str(field.type), object)):
+            raise MLIRError(f"'{name}': {value!r} is no value for '{field.name}'")
+    if isinstance(interface, RegionFlow):
+        expect(interface.repetition, Repetition)
 
 
 def _selectors(interface: object) -> dict[str, Any]:
