@@ -13,7 +13,7 @@ from ir_opt.cli.settings import Settings
 from ir_opt.cli.terminal import Terminal
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError
 from ir_opt.ir.module import Module
-from ir_opt.report.arguments import ArgumentShapes
+from ir_opt.report.argument_shapes import ArgumentShapes
 from ir_opt.report.comparison import Comparison, compare
 from ir_opt.report.document import as_json
 from ir_opt.report.gate import Gate
@@ -83,7 +83,7 @@ def _check_options(settings: Settings) -> None:
 
 
 def _extension(path: str) -> str:
-    return path.rpartition(".")[2].lower() if "." in path else ""
+    return Path(path).suffix[1:].lower()
 
 
 def _check_extension(flag: str, path: str, extensions: Sequence[str]) -> None:

@@ -34,8 +34,10 @@ def check_output(flag: str, path: str, others: Iterable[str]) -> None:
         return
     if any(_is_same_file(path, other) for other in others if other != "-"):
         raise MLIRError(f"option '{flag}' would overwrite '{path}', which this run also reads or writes")
-    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
-        raise MLIRError(f"cannot write '{path}': {os.strerror(errno.EISDIR if os.path.isdir(path) else errno.ENOENT)}")
+    if os.path.isdir(path):
+        raise MLIRError(f"cannot write '{path}': {os.strerror(errno.EISDIR)}")
+    if not path or not os.path.isdir(os.path.dirname(path) or "."):
+        raise MLIRError(f"cannot write '{path}': {os.strerror(errno.ENOENT)}")
 
 
 def _is_same_file(a: str, b: str) -> bool:
@@ -102,8 +104,6 @@ def _open_output(path: str, drafts: dict[str, str]) -> contextlib.AbstractContex
     try:
         existing = os.stat(path)
     except FileNotFoundError:
-        if not os.path.basename(path):
-            raise
         return _draft(path, None, drafts)
     if stream := _stream_of(existing):
         return open(stream, "wb", closefd=False)

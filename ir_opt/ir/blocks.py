@@ -58,6 +58,9 @@ class Block:
     def __iter__(self) -> Iterator[Operation]:
         return iter(self.operations)
 
+    def __repr__(self) -> str:
+        return f"Block({self.name or '^?'})"
+
     def __str__(self) -> str:
         from ir_opt.ir.printing import get_asm
 

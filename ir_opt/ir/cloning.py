@@ -69,7 +69,8 @@ class _Cloner:
         self.ops = [op for root in roots for op in root.walk()]
         # A mapping that served an earlier, erased clone is fine where this one overwrites it.
         copied = {*blocks, *(result for op in self.ops for result in op.results)}
-        copied.update(part for op in self.ops for r in op.regions for b in r.blocks for part in (b, *b.arguments))
+        for block in (block for op in self.ops for region in op.regions for block in region.blocks):
+            copied.update((block, *block.arguments))
         for op in self.ops:
             for part in (*op.operands, *op.successors):
                 if part in self.targets and part not in copied:

@@ -76,5 +76,5 @@ def expect_each(things: Any, *kinds: type) -> None:
 
 
 def _unexpected(thing: object, *kinds: type) -> MLIRError:
-    names = " or ".join(kind.__name__.removesuffix("Type") if kind is type(None) else kind.__name__ for kind in kinds)
+    names = " or ".join("None" if kind is type(None) else kind.__name__ for kind in kinds)
     return MLIRError(f"expected {names}, but got {thing!r:.80}")

@@ -65,12 +65,16 @@ def _set_results(op: Operation, values: Sequence[Value]) -> None:
     op.results = Values(values)
     op.prototype = op.prototype.replace(result_types=[value.type for value in values])
     revision.advance()
-    if not (names and names[0]):
-        return
-    stem = names[0].partition("#")[0]
-    if len(names) > 1 and not any("#" in (name or "#") for name in names):  # Each has a name of its own.
+    if names and names[0]:
+        _rename(values, names[0], have_own_names=len(names) > 1 and all(name and "#" not in name for name in names))
+
+
+def _rename(values: Sequence[Value], first_name: str, have_own_names: bool) -> None:
+    """In the style that the op's results had: `%a, %b`, or `%a#0` and `%a#1`."""
+    if have_own_names:
         for value in values:
             value.name = value.name or "%flag"
     else:
+        stem = first_name.partition("#")[0]
         for number, value in enumerate(values):
             value.name = f"{stem}#{number}" if len(values) > 1 else stem

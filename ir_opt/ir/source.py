@@ -29,7 +29,7 @@ class Position(NamedTuple):
 
     @property
     def line(self) -> int:
-        return bisect_right(self.source.line_starts, self.offset) - 1 + self.source.first_line
+        return self.source.first_line + self._line_index
 
     @property
     def column(self) -> int:
@@ -42,7 +42,11 @@ class Position(NamedTuple):
 
     @property
     def _line_start(self) -> int:
-        return self.source.line_starts[self.line - self.source.first_line]
+        return self.source.line_starts[self._line_index]
+
+    @property
+    def _line_index(self) -> int:
+        return bisect_right(self.source.line_starts, self.offset) - 1
 
     def __str__(self) -> str:
         return f"{self.source.name}:{self.line}:{self.column}"

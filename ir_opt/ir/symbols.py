@@ -46,6 +46,7 @@ class SymbolTables:
 
 
 def _sureness(op: Operation) -> int:
+    """That it defines its symbol: 3 if we read it, 2 for a function, 1 if it looks like one, and else 0."""
     if not op.is_opaque:
         return 3
     return 2 if op.has_trait(Trait.FUNCTION) else int(bool(op.regions) and not op.operands)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from ir_opt.analysis.peak.profile import Arena, Buffer, Frame, Place
+from ir_opt.analysis.peak.profile import Arena, ArenaBuffer, Buffer, Frame, Place
 from ir_opt.ir.diagnostics import valid_unicode
 from ir_opt.report.comparison import Comparison, Side
 
@@ -18,7 +18,9 @@ def as_json(comparisons: Sequence[Comparison]) -> str:
     document = {"version": VERSION, "functions": [_function(comparison) for comparison in comparisons]}
     text = json.dumps(document)
     # A name may hold bytes that are not UTF-8, and many readers refuse the lone surrogates that stand for them.
-    return (json.dumps(_with_valid_unicode(document)) if "\\udc" in text else text) + "\n"
+    if "\\udc" in text:
+        text = json.dumps(_with_valid_unicode(document))
+    return text + "\n"
 
 
 def _with_valid_unicode(value: object) -> object:
@@ -61,11 +63,18 @@ def _side(side: Side) -> _Object:
 
 
 def _arena(arena: Arena) -> _Object:
-    buffers = [
-        {"name": name, "type": type, "offset": offset, "bytes": size, "live": spans, "location": _location(at.location)}
-        for name, type, offset, size, spans, at in arena.buffers
-    ]
-    return {"name": arena.name, "bytes": arena.size, "buffers": buffers}
+    return {"name": arena.name, "bytes": arena.size, "buffers": [_arena_buffer(buffer) for buffer in arena.buffers]}
+
+
+def _arena_buffer(buffer: ArenaBuffer) -> _Object:
+    return {
+        "name": buffer.name,
+        "type": buffer.type,
+        "offset": buffer.offset,
+        "bytes": buffer.size,
+        "live": buffer.spans,
+        "location": _location(buffer.origin.location),
+    }
 
 
 def _buffer(buffer: Buffer) -> _Object:

@@ -15,7 +15,7 @@ from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.guards import expect, expect_each
 from ir_opt.ir.module import Module, as_operation
 from ir_opt.ir.operation import Operation
-from ir_opt.report.arguments import ArgumentShapes
+from ir_opt.report.argument_shapes import ArgumentShapes
 from ir_opt.report.comparison import compare
 from ir_opt.report.document import as_json
 from ir_opt.report.text import as_text

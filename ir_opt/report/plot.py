@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import matplotlib.style
@@ -18,7 +18,7 @@ from ir_opt.report.comparison import Comparison, Side
 from ir_opt.report.wording import LARGEST_NEED, shortened, title
 from ir_opt.units import size_text, unit_for
 
-_MOST_PANELS = 6
+_MOST_SPACES = 6
 _MOST_POINTS = 4000
 _DWARFED = 4
 """A curve this many times lower than the other gets a panel of its own as well."""
@@ -40,16 +40,9 @@ _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 def as_picture(comparisons: Sequence[Comparison], format: str) -> bytes:
     """One panel for each function and memory space, or for those with the highest peaks."""
-    panels = [(title(c.function.name, space), sides) for c in comparisons for space, sides in c.spaces.items()]
-    highest = sorted(panels, key=lambda panel: -max(map(_height, panel[1])))[:_MOST_PANELS]
-    shown: list[Callable[[Axes], None]] = []
-    for name, sides in highest:
-        arenas = sides[-1].profile.arenas
-        if not arenas or any(side.profile.peak for side in sides):
-            shown.append(partial(_draw_panel, name=name, sides=sides))
-        shown += [partial(_draw_arena, name=name, arena=arena, op_count=sides[-1].op_count) for arena in arenas]
-        if not arenas and 0 < sides[-1].profile.peak * _DWARFED < sides[0].profile.peak:
-            shown.append(partial(_draw_panel, name=f"{name}, after the passes, enlarged", sides=sides[-1:]))
+    spaces = [(title(c.function.name, space), sides) for c in comparisons for space, sides in c.spaces.items()]
+    highest = sorted(spaces, key=lambda space: -max(map(_height, space[1])))[:_MOST_SPACES]
+    shown = [panel for name, sides in highest for panel in _panels(name, sides)]
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(9, 0.6 + 2.8 * max(len(shown), 1)), dpi=110, layout="constrained")
@@ -57,11 +50,23 @@ def as_picture(comparisons: Sequence[Comparison], format: str) -> bytes:
             draw(figure.add_subplot(len(shown), 1, number))
         if not shown:
             figure.text(0.5, 0.5, "No function allocates memory", ha="center")
-        elif len(highest) < len(panels):
-            figure.suptitle(f"The {len(highest)} highest peaks of {len(panels)}", color=_GREY)
+        elif len(highest) < len(spaces):
+            figure.suptitle(f"The {len(highest)} highest peaks of {len(spaces)}", color=_GREY)
         picture = io.BytesIO()
         figure.savefig(picture, format=format, metadata=_UNDATED.get(format))
     return picture.getvalue()
+
+
+def _panels(name: str, sides: Sequence[Side]) -> Iterator[Callable[[Axes], None]]:
+    """What draws each panel of one function and memory space."""
+    first, last = sides[0], sides[-1]
+    arenas = last.profile.arenas
+    if not arenas or first.profile.peak or last.profile.peak:
+        yield partial(_draw_curves, name=name, sides=sides)
+    for arena in arenas:
+        yield partial(_draw_arena, name=name, arena=arena, op_count=last.op_count)
+    if not arenas and 0 < last.profile.peak * _DWARFED < first.profile.peak:
+        yield partial(_draw_curves, name=f"{name}, after the passes, enlarged", sides=[last])
 
 
 def _height(side: Side) -> int:
@@ -82,28 +87,33 @@ def _draw_arena(axes: Axes, name: str, arena: Arena, op_count: int) -> None:
                 axes.text((left + right) / 2, (low + high) / 2, buffer.name, ha="center", va="center", fontsize=8)
     axes.add_collection(PolyCollection(boxes, facecolors=shades, edgecolors=_COLOURS["after"][0], linewidths=0.3))
     label = f"arena: {size_text(arena.size)}, for {len(arena.buffers)} buffer{'s' * (len(arena.buffers) > 1)}"
-    axes.axhline(arena.size / scale, color=_GREY, linestyle=(0, (4, 3)), linewidth=1, label=label)
-    axes.set(xlim=(0, 1), ylim=(0, arena.size / scale * 1.05), xlabel="program order", ylabel=f"offset ({unit})")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_title(shortened(f"{name}, packed in {arena.name}", 80), loc="left", fontweight="bold", pad=24)
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), frameon=False, borderaxespad=0, borderpad=0.2)
+    _draw_level(axes, arena.size / scale, label)
+    heading = shortened(f"{name}, packed in {arena.name}", 80)
+    _draw_frame(axes, heading, f"offset ({unit})", top=arena.size / scale * 1.05)
 
 
-def _draw_panel(axes: Axes, name: str, sides: Sequence[Side]) -> None:
+def _draw_curves(axes: Axes, name: str, sides: Sequence[Side]) -> None:
     highest = max(1, *(side.profile.peak for side in sides))
     unit, scale = unit_for(highest)
     for side in sides:
         _draw_side(axes, side, scale, is_alone=len(sides) == 1, is_far_below=side.profile.peak * 1.12 < highest)
     last = sides[-1].profile
-    label = f"{LARGEST_NEED}: {last.bound_text(last.floor)}"
-    axes.axhline(last.floor / scale, color=_GREY, linestyle=(0, (4, 3)), linewidth=1, label=label)
+    _draw_level(axes, last.floor / scale, f"{LARGEST_NEED}: {last.bound_text(last.floor)}")
     if unknown := sum(buffer.size is None for buffer in last.buffers):
         remark = f"Not drawn: {unknown} of unknown size (see --arg-shapes)"
         axes.set_title(remark, loc="right", color=_GREY, fontsize="medium", pad=24)
-    axes.set(xlim=(0, 1), ylim=(0, highest / scale * 1.15), xlabel="program order", ylabel=f"live memory ({unit})")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y", color="#e6e6e6")
-    axes.set_title(shortened(name, 45 if unknown else 80), loc="left", fontweight="bold", pad=24)
+    _draw_frame(axes, shortened(name, 45 if unknown else 80), f"live memory ({unit})", top=highest / scale * 1.15)
+
+
+def _draw_level(axes: Axes, height: float, label: str) -> None:
+    axes.axhline(height, color=_GREY, linestyle=(0, (4, 3)), linewidth=1, label=label)
+
+
+def _draw_frame(axes: Axes, heading: str, ylabel: str, top: float) -> None:
+    axes.set(xlim=(0, 1), ylim=(0, top), xlabel="program order", ylabel=ylabel)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_title(heading, loc="left", fontweight="bold", pad=24)
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, borderaxespad=0, borderpad=0.2)
 
 

@@ -55,20 +55,23 @@ def _section(sides: Sequence[Side], residents: Sequence[str]) -> Iterator[str]:
     header = [["", *(side.label for side in sides), ""]] if len(sides) > 1 else []
     yield from _table(header + rows, "<" + ">" * len(sides) + "<")
     yield from residents
-    for label, _, profile in sides:
-        if profile.peak_place:
+
+    def when(side: Side) -> str:
+        return f" {side.label} the passes" if header else ""
+
+    for side in sides:
+        if side.profile.peak_place:
             yield ""
-            yield f"Alive at the peak{f' {label} the passes' if header else ''}, in {_op(profile.peak_place)}:"
-            alive = [buffer for buffer in profile.buffers if buffer.count_at_peak]
+            yield f"Alive at the peak{when(side)}, in {_op(side.profile.peak_place)}:"
+            alive = [buffer for buffer in side.profile.buffers if buffer.count_at_peak]
             yield from _buffers(sorted(alive, key=lambda buffer: -(buffer.size or 0) * buffer.count_at_peak))
-    label, _, profile = sides[-1]
-    if never_freed := [buffer._replace(count_at_peak=1) for buffer in profile.buffers if buffer.is_never_freed]:
+    if never_freed := [buffer._replace(count_at_peak=1) for buffer in profiles[-1].buffers if buffer.is_never_freed]:
         yield ""
-        yield f"Never freed{f' {label} the passes' if header else ''} (see --insert-deallocations):"
+        yield f"Never freed{when(sides[-1])} (see --insert-deallocations):"
         yield from _buffers(sorted(never_freed, key=lambda buffer: -(buffer.size or 0)))
     # What stands in the way of an exact figure is mostly the same on both sides.
-    label, _, profile = next((side for side in reversed(sides) if side.profile.is_lower_bound), sides[0])
-    yield from _caveats(profile, f" {label} the passes" if header else "")
+    inexact = next((side for side in reversed(sides) if side.profile.is_lower_bound), sides[0])
+    yield from _caveats(inexact.profile, when(inexact))
 
 
 def _caveats(profile: SpaceProfile, when: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import pytest
 
 from ir_opt import Module
 from ir_opt.analysis.peak.profile import profile
-from ir_opt.report.arguments import ArgumentShapes
+from ir_opt.report.argument_shapes import ArgumentShapes
 
 
 def expand(text):

@@ -4,7 +4,7 @@ import pytest
 
 from ir_opt import MLIRError, Module
 from ir_opt.analysis.peak.profile import profile
-from ir_opt.report.arguments import ArgumentShapes
+from ir_opt.report.argument_shapes import ArgumentShapes
 
 MATRIX = "%m = memref.alloc(%n, %c10) : memref<?x?xi8>\n"
 SHAPE = "%shape = memref.alloc() : memref<2xindex>\nmemref.store %c5, %shape[%c0] : memref<2xindex>\n"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ir_opt.ir.attributes import IntegerAttr
+from ir_opt.ir.attributes import Attribute, IntegerAttr
 from ir_opt.ir.builder import build, inherit_origin
 from ir_opt.ir.interfaces.selectors import Condition, Selector
 from ir_opt.ir.operation import Operation
@@ -59,10 +59,7 @@ class Allocation:
 
     def may_share(self, holder: Operation, op: Operation) -> bool:
         """Whether memory from `holder` is of the kind that `op` asks for. Better alignment would keep more padding."""
-        asked, given = ({n: a for n, a in each.attributes.items() if n != SEGMENTS} for each in (op, holder))
-        alignments = asked.pop("alignment", None), given.pop("alignment", None)
-        wanted, offered = (each.value if isinstance(each, IntegerAttr) else 1 for each in alignments)
-        return holder.name == op.name and not holder.is_opaque and asked == given and offered == wanted
+        return holder.name == op.name and not holder.is_opaque and _request(holder) == _request(op)
 
     def build_stack_form(self, op: Operation) -> Operation | None:
         """A new op that is in no block."""
@@ -70,6 +67,13 @@ class Allocation:
             return None
         result_types = [result.type for result in op.results]
         return inherit_origin(build(self.stack, op.operands, result_types, op.attributes), op)
+
+
+def _request(op: Operation) -> tuple[int, dict[str, Attribute]]:
+    """The alignment that an allocation asks for, and its other attributes."""
+    others = {name: attribute for name, attribute in op.attributes.items() if name != SEGMENTS}
+    alignment = others.pop("alignment", None)
+    return alignment.value if isinstance(alignment, IntegerAttr) else 1, others
 
 
 class ConditionalFree(NamedTuple):

@@ -50,7 +50,8 @@ class ArgumentShapes:
         return fitting[0] if fitting else ()
 
     def check_all_used(self) -> None:
-        for text, reason in self._unused.items():
+        if self._unused:
+            text, reason = next(iter(self._unused.items()))
             raise MLIRError(f"'--arg-shapes={text}' fits no function: {reason}")
 
 
