@@ -47,8 +47,7 @@ class Measurements:
         """A stream gets the chunks that were measured, also those over a limit. A file needs a run that succeeded."""
         report, plot = self._settings.memory_report, self._settings.memory_plot
         if self._measured_chunks == chunks or not has_failed:
-            self.shapes.check_all_used()
-            for warning in self._gate.warnings() if self._gate else ():
+            for warning in *self.shapes.check_all_used(), *(self._gate.warnings() if self._gate else ()):
                 terminal.show(warning)
         outputs: list[Output] = []
         has_something_to_say = not has_failed or bool(self._comparisons)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ir_opt.analysis.find_functions import describe
 from ir_opt.analysis.peak.profile import qualified_name
 from ir_opt.analysis.peak.sizes import parameters
-from ir_opt.ir.diagnostics import MLIRError
+from ir_opt.ir.diagnostics import Diagnostic, MLIRError
 from ir_opt.ir.interfaces.evaluation import Array, StaticValue
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import UNKNOWN, IndexType, IntegerType, MemRefType, Type
@@ -32,27 +32,39 @@ class ArgumentShapes:
 
     def __init__(self, options: Sequence[str]) -> None:
         self._given = sorted(map(_parse, options), key=lambda given: given.function is None)
-        self._unused = {given.text: "no function with a body has that name" for given in self._given}
-        self._explained: set[str] = set()
+        self._fitted: set[str] = set()
+        self._chosen: set[str] = set()
+        self._misfits: dict[str, str] = {}
+        """For a list, why the first function that it was tried on did not take it."""
 
     def of(self, function: Operation) -> Sequence[StaticValue]:
         names = {describe(function), qualified_name(function)} if self._given else set()
-        fitting = []
+        fitting = {}
         for text, name, entries in self._given:
             if name is None or name in names:
                 try:
-                    fitting.append(_fit(entries, [value.type for value in parameters(function)]))
-                    self._unused.pop(text, None)
+                    fitting[text] = _fit(entries, [value.type for value in parameters(function)])
                 except _Misfit as misfit:
-                    if text in self._unused and text not in self._explained:
-                        self._unused[text] = f"{describe(function)} {misfit}"
-                        self._explained.add(text)
-        return fitting[0] if fitting else ()
+                    self._misfits.setdefault(text, f"{describe(function)} {misfit}")
+        if not fitting:
+            return ()
+        first = next(iter(fitting))
+        self._fitted.update(fitting)
+        self._chosen.add(first)
+        return fitting[first]
 
-    def check_all_used(self) -> None:
-        if self._unused:
-            text, reason = next(iter(self._unused.items()))
-            raise MLIRError(f"'--arg-shapes={text}' fits no function: {reason}")
+    def check_all_used(self) -> list[Diagnostic]:
+        """Raises for a list that fits nothing. Warns of one that is always overruled, so that no gate has tried it."""
+        texts = [given.text for given in self._given]
+        for text in texts:
+            if text not in self._fitted:
+                reason = self._misfits.get(text, "no function with a body has that name")
+                raise MLIRError(f"'--arg-shapes={text}' fits no function: {reason}")
+        return [
+            Diagnostic("warning", f"'--arg-shapes={text}' is not used: each function that it fits takes another list")
+            for text in texts
+            if text not in self._chosen
+        ]
 
 
 def _parse(text: str) -> _Given:

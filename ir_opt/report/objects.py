@@ -95,7 +95,8 @@ class MemoryReport:
         hooks.assign_names(root)  # New buffers get the names that they are printed with.
         shapes = ArgumentShapes(arg_shapes)
         self._comparisons = compare(0, profile(root, shapes.of), [])
-        shapes.check_all_used()
+        for warning in shapes.check_all_used():
+            warnings.warn(warning.render(), stacklevel=2)
         self.functions = tuple(map(_function, json.loads(as_json(self._comparisons))["functions"]))
 
     def function(self, name: str) -> Function:

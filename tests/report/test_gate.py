@@ -71,6 +71,11 @@ def test_a_lower_bound_fails_until_the_shapes_are_given(run):
     assert "fits no function" in errors(run(public, "--max-peak=100", "--arg-shapes=@g=100"))[-1]
 
 
+def test_shapes_that_were_not_tried_are_pointed_out(run):
+    result = run(DYNAMIC.replace("VISIBILITY", ""), "--max-peak=100", "--arg-shapes=100", "--arg-shapes=900")
+    assert "warning: '--arg-shapes=900' is not used" in result.stderr
+
+
 def test_a_private_function_is_sized_by_its_callers(run):
     private = DYNAMIC.replace("VISIBILITY", "private")
     assert not errors(run(private + CALLER, "--max-peak=70"))
