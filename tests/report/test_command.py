@@ -133,5 +133,5 @@ def test_the_json_holds_no_lone_surrogate(ir_opt_command, mlir, tmp_path):
 def test_the_manual_shows_todays_figures_for_bert(ir_opt_command):
     root = Path(__file__).parents[2]
     flags = "--minimize-peak-memory", "--memory-report", "-o", "/dev/null"
-    figures = ir_opt_command("bert.mlir", *flags, cwd=root / "examples").stderr.split("\n\n")[1]
+    figures = ir_opt_command("mlp.mlir", *flags, cwd=root / "examples").stderr.split("\n@")[1]
     assert "peak" in figures and figures in (root / "docs" / "report.md").read_text()
