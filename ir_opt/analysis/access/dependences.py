@@ -37,7 +37,7 @@ class Contact(NamedTuple):
     is_free: bool = False
     """It is a plain free of it."""
     is_obscure: bool = False
-    """It may write it or free it in some other way."""
+    """It may write it, free it or take it over in some other way."""
     may_read_unseen: bool = False
 
     @property
@@ -94,11 +94,18 @@ class Dependences:
         """Other than views. These facts would not cover a copy of it."""
         return not self.graph.passing_on.isdisjoint(ops_in(op))
 
+    def may_take(self, use: Use) -> bool:
+        """The user may free the buffer, or carry it on as a value that counts as a private root of its own."""
+        user, effects = use.user, effects_of(use.user)
+        if user.regions and user in self.graph.passing_on:
+            return True
+        return user.implements(Call) if effects is None else user.operands[use.number] in effects.freed
+
     def may_change_inside(self, op: Operation, root: Value) -> bool:
         """Whether what runs in the op's regions may write the buffer, or free it."""
         inner = (use for use in uses_in(op) if use.user is not op and self.may_alias(root, use.root, op))
         return not is_understood(op) or any(
-            _may_free(use) or any(each.writes for each in self.footprints(op, [use])) for use in inner
+            self.may_take(use) or any(each.writes for each in self.footprints(op, [use])) for use in inner
         )
 
     def footprints(self, op: Operation, uses: Iterable[Use]) -> list[Footprint]:
@@ -112,12 +119,12 @@ class Dependences:
         if own and is_plain_free(op) and not op.implements(CurrentDevice):
             return Contact([], is_free=True)
         footprints = self.footprints(op, own)
-        is_obscure = any(_may_free(use) for use in own)
+        is_obscure = any(map(self.may_take, own))
         if self.is_private(root, op) or self.is_constant(root):
             return Contact(footprints, is_obscure=is_obscure)
         others = [use for use in uses if use.root is not root and self.may_alias(root, use.root, op)]
         touched = self.footprints(op, others)
-        is_obscure |= not is_understood(op) or any(map(_may_free, others)) or any(each.writes for each in touched)
+        is_obscure |= not is_understood(op) or any(map(self.may_take, others)) or any(each.writes for each in touched)
         is_obscure |= any(not isinstance(use.root.type, MemRefType) for use in others)
         return Contact(footprints, is_obscure=is_obscure, may_read_unseen=bool(touched))
 
@@ -138,11 +145,6 @@ def ops_between(first: Operation, last: Operation) -> list[Operation] | None:
         return None
     ops = list(ops_after(first, last))
     return ops if (ops[-1] if ops else first).next is last else None
-
-
-def _may_free(use: Use) -> bool:
-    effects = effects_of(use.user)
-    return use.user.implements(Call) if effects is None else use.user.operands[use.number] in effects.freed
 
 
 def _unaliased_arguments(function: Operation) -> set[Value]:

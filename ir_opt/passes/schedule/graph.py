@@ -8,7 +8,6 @@ from collections.abc import Hashable
 from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.polynomials import estimate
 from ir_opt.analysis.access.uses import has_hidden_effects, uses_in
-from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.peak.levels import Levels
 from ir_opt.ir.operation import Operation
 
@@ -58,7 +57,8 @@ class DependenceGraph:
             is_reading |= any(footprint.reads for footprint in footprints)
             if not dependences.is_constant(use.root):
                 memory = use.root if dependences.is_apart(use.root, self.ops[-1]) else "all other memory"
-                touched[memory] = touched.get(memory) or is_plain_free(op) or any(each.writes for each in footprints)
+                writes = dependences.may_take(use) or any(footprint.writes for footprint in footprints)
+                touched[memory] = touched.get(memory, False) or writes
         if has_hidden_effects(op):
             touched[_OTHER_STATE] = is_reading = True
         return touched, is_reading
