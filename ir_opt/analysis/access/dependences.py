@@ -1,7 +1,8 @@
 """What the ops of a block do to a buffer, under any of its names: the question behind each move of a read or a write.
 
-Model: a root is *private* up to the first op that loses track of it, so only its own views reach it. All other memory
-is one pool, less the constants, which nothing writes, and the arguments that are marked `llvm.noalias`.
+Model: a root is *private* up to the first op that loses track of it, so only its own views reach it. It is not so to
+threads that share it and may meet at a barrier. All other memory is one pool, less the constants, which nothing writes,
+and the arguments that are marked `llvm.noalias`.
 Invariant: it reads the IR as it is now. A pass that changes where track is lost of a root must call `forget_roots`.
 Not tried: ops that stand more than `LONGEST_STRETCH` apart, which keeps each pass linear.
 """
@@ -9,6 +10,7 @@ Not tried: ops that stand more than `LONGEST_STRETCH` apart, which keeps each pa
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from ir_opt.analysis.access.footprints import Footprint, footprints_of
@@ -17,6 +19,7 @@ from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.analysis.flow.order import ops_in
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.lifetime.history import Histories
+from ir_opt.analysis.predicates import is_branch, is_loop
 from ir_opt.ir.attributes import ArrayAttr, DictionaryAttr
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Call, CurrentDevice
@@ -66,6 +69,8 @@ class Dependences:
         if root not in self._lost_at:
             self._lost_at[root] = self._find_loss(root)
         lost_at = self._lost_at[root]
+        if self.graph.barriers and _may_be_among_threads(at, root):
+            return False
         if isinstance(lost_at, bool):
             return lost_at
         beside = at.ancestor_in(lost_at.block) if type(lost_at) is Operation and lost_at.block else None
@@ -145,6 +150,13 @@ def ops_between(first: Operation, last: Operation) -> list[Operation] | None:
         return None
     ops = list(ops_after(first, last))
     return ops if (ops[-1] if ops else first).next is last else None
+
+
+def _may_be_among_threads(op: Operation, root: Value) -> bool:
+    """Below the root's definition, a region around the op may be run by several threads at once."""
+    home = root.block.owner if root.block else None
+    around = takewhile(lambda each: each is not home, islice(op.ancestors(), 1, None))
+    return not all(is_loop(each) or is_branch(each) for each in around)
 
 
 def _unaliased_arguments(function: Operation) -> set[Value]:
