@@ -132,7 +132,7 @@ def _sources_stay_intact(production: Production, dependences: Dependences) -> bo
         if dependences.is_constant(root):
             continue
         # The producer's own buffer is read and written in step, so each old element lasts until it is needed.
-        if root is not production.root and dependences.may_change_inside(last, root):
+        if root is not production.root and _may_change_while_read(production, last, root, dependences):
             return False
         for op in production.stretch[:-1]:
             contact = dependences.contact(op, root)
@@ -141,6 +141,13 @@ def _sources_stay_intact(production: Production, dependences: Dependences) -> bo
             if contact.is_free:
                 production.frees[op] = root
     return True
+
+
+def _may_change_while_read(production: Production, reader: Operation, root: Value, dependences: Dependences) -> bool:
+    """Where a source becomes an operand, the rewrite itself compares it with the reader's outputs."""
+    if production.write.structure:
+        return dependences.may_change_inside(reader, root)
+    return dependences.contact(reader, root).may_change
 
 
 # What it does to the peak
