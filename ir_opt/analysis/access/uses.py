@@ -16,7 +16,8 @@ from ir_opt.analysis.predicates import is_loop
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import effects_of, has_timing
 from ir_opt.ir.interfaces import Call
-from ir_opt.ir.interfaces.scalars import Counts
+from ir_opt.ir.interfaces.scalars import Counts, Stateless
+from ir_opt.ir.interfaces.structure import Structured
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.revision import until_changed
 from ir_opt.ir.values import Value
@@ -60,7 +61,7 @@ def _is_understood(op: Operation) -> bool:
 
 
 def has_hidden_effects(op: Operation) -> bool:
-    """It, or an op in it, may do something that is no access to a buffer: assert, print, or never return."""
+    """It, or an op in it, may do something that is no access to a buffer: assert, print, send, or never return."""
     return not all(map(_only_computes_or_accesses, ops_in(op)))
 
 
@@ -72,4 +73,6 @@ def _only_computes_or_accesses(op: Operation) -> bool:
         return not is_loop(op) or op.implements(Counts)
     if effects.is_stateless or op.has_trait(Trait.TERMINATOR):
         return True
-    return bool(effects.accessed or effects.allocated or effects.freed)
+    if effects.accessed:  # So does an op that sends its buffer, or prints it.
+        return op.implements(Stateless) or op.implements(Structured)
+    return bool(effects.allocated or effects.freed)

@@ -30,7 +30,7 @@ class Compares(NamedTuple):
 
 
 class Stateless:
-    """An op that, where it gives results and touches no memory, computes them from its operands and does no more."""
+    """An op that, where it gives results or accesses memory, depends on its operands alone and does no more."""
 
 
 class Selects:
