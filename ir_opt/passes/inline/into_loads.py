@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ir_opt.analysis.access.affine_symbols import is_mapped_in_affine_loop
 from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.footprints import Footprint
 from ir_opt.analysis.access.maps import Linear
@@ -32,7 +33,7 @@ class IntoLoads:
         if loops is None or mine is None or theirs is None or read.user.result.type != self.nest.stored.type:
             return False
         # What is a valid subscript in an affine loop need not be one in another loop, nor the other way round.
-        if len(set(map(_is_affine, (*mine, *theirs)))) > 1:
+        if len(set(map(_is_affine, (*mine, *theirs)))) > 1 or is_mapped_in_affine_loop(read.user.result):
             return False
         self.counters[read] = dict(zip(mine, (_by_counter(theirs, linear) for linear in loops), strict=True))
         return True

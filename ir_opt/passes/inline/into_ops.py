@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ir_opt.analysis.access import coverage
+from ir_opt.analysis.access.affine_symbols import is_mapped_in_affine_loop
 from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.footprints import Footprint, footprints_of, loop_sizes
 from ir_opt.analysis.access.maps import Linear, composed, is_direct, linear_form
 from ir_opt.analysis.access.polynomials import Size
 from ir_opt.analysis.access.windows import root_of, shape_of, window_of
+from ir_opt.analysis.predicates import entry_arguments
 from ir_opt.ir.affine import AffineMapAttr
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.cloning import IRMapping, clone_operation
@@ -40,14 +42,19 @@ class IntoOp:
         self.loops: dict[int, list[Linear]] = {}
         self.taken: dict[int, dict[int, Operand]] = {}
         """For each operand that goes, the producer's inputs by their numbers."""
-        self.is_possible = structure.has_generic_form and all(map(self._add_read, reader.reads))
-        self.is_possible = self.is_possible and not dependences.makes_aliases(op)
+        self.is_possible = self._can_join_bodies(dependences) and all(map(self._add_read, reader.reads))
         if self.is_possible:
             kept = [operand for n, operand in self.own.items() if n not in self.taken and n not in structure.outputs]
             self.inputs = list(dict.fromkeys([*kept, *self._new_inputs()]))
             self.outputs = [self.own[number] for number in structure.outputs]
             is_small = len(self.inputs) <= max(_MOST_INPUTS, len(op.operands))
             self.is_possible = is_small and self._has_the_same_loops() and self._reads_before_it_writes(dependences)
+
+    def _can_join_bodies(self, dependences: Dependences) -> bool:
+        op = self.reader.op
+        if not self.structure.has_generic_form or dependences.makes_aliases(op):
+            return False
+        return not any(map(is_mapped_in_affine_loop, (*entry_arguments(op), *entry_arguments(self.production.op))))
 
     def _new_inputs(self) -> Iterable[Operand]:
         return (operand for inputs in self.taken.values() for operand in inputs.values())

@@ -6,6 +6,7 @@ from collections import ChainMap
 from collections.abc import MutableMapping
 from dataclasses import dataclass
 
+from ir_opt.analysis.access.affine_symbols import is_mapped_in_affine_loop
 from ir_opt.analysis.access.footprints import Footprint
 from ir_opt.analysis.access.transfers import Transfer, transfer_of
 from ir_opt.analysis.function import FunctionAnalyses
@@ -146,6 +147,8 @@ class _Template:
 def _replace_load(read: Footprint, fill: Transfer) -> bool:
     is_placed = read.window.strides is not None or read.value is read.window.root
     if not (read.element and not read.element.lanes and is_placed and read.has_elements_like(fill.target)):
+        return False
+    if is_mapped_in_affine_loop(read.user.result):
         return False
     assert isinstance(fill.source, Value)
     Rewriter(InsertionPoint(read.user)).replace_op(read.user, value_outside(fill.source, fill.target.top, read.user))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ir_opt.analysis.access.affine_symbols import is_mapped_in_affine_loop
 from ir_opt.analysis.access.windows import size_source
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.ir.interfaces.evaluation import constant_of
@@ -27,7 +28,7 @@ class ResolveBufferSizes(MemoryPass):
             if dimension is None or graph.node(buffer) not in graph.fresh:
                 continue
             size = size_source(buffer, dimension)
-            if isinstance(size, int | Value):
+            if isinstance(size, int) or (isinstance(size, Value) and not is_mapped_in_affine_loop(op.result)):
                 context.remark(op, f"this size is known without {buffer.name or 'the buffer'}")
                 op.result.replace_all_uses_with(size if isinstance(size, Value) else Maker.before(op).index(size))
                 erase_with_feeders(op)
