@@ -76,8 +76,11 @@ class IntoOp:
     def _has_the_same_loops(self) -> bool:
         """An op's loops are as large as the dimensions that they alone run over, so each needs one, of the old size."""
         sizes, bounded = loop_sizes(self.reader.op, self.structure), set()
-        sizes_carry_over = all(read.value is self.production.write.value for read in self.reader.reads)
-        sizes_carry_over &= all(is_direct(source.map) for source in self.production.sources if source.map)
+        if 0 in sizes:  # MLIR checks each map at the last turn, which for an empty loop is out of bounds.
+            return False
+        write, sources = self.production.write, self.production.sources
+        sizes_carry_over = all(read.value is write.value for read in self.reader.reads)
+        sizes_carry_over &= all(is_direct(side.map) for side in (write, *sources) if side.map)
         for operand in (*self.inputs, *self.outputs):
             for expression, size in zip(operand.map.results, shape_of(operand.value) or (), strict=True):
                 if (loop := expression.dimension) is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.footprints import Footprint
-from ir_opt.analysis.access.maps import composed, linear_form
+from ir_opt.analysis.access.maps import composed, is_direct, linear_form
 from ir_opt.analysis.access.windows import root_of, window_of
 from ir_opt.ir.affine import permutation_map
 from ir_opt.ir.interfaces.structure import Structure
@@ -28,6 +28,8 @@ class IntoViews:
     def _takes_view(self, dependences: Dependences) -> bool:
         op, structure, source = self.reader.op, self.reader.reads[0].structure, self.source.value
         if not structure or not structure.takes_any_layout or not can_be_sliced(source):
+            return False
+        if not self.source.map or not is_direct(self.source.map):  # It may then be longer than what is read of it.
             return False
         outputs = (root_of(op.operands[number]) for number in structure.outputs)
         return not any(dependences.may_alias(root_of(source), output, op) for output in outputs)
