@@ -78,8 +78,9 @@ class _Forwarder:
         source, target = clone.operands[0], History(clone.result, self.histories.graph, self.dependences.calls)
         if not target.is_complete or not _are_congruent(source, target.value):
             return False
+        root = root_of(source)  # The source may be a view that goes with the clone.
         if is_gone := self._share(clone, source, target) or self._inherit(clone, source, target):
-            self.dependences.forget_roots(root_of(source))
+            self.dependences.forget_roots(root)
         return is_gone
 
     def _share(self, copy: Operation, source: Value, target: History) -> bool:
@@ -251,9 +252,10 @@ class _Forwarder:
 
     def _replace(self, old: History, replacement: Value, copy: Operation) -> None:
         maker = old.op
+        # First, while the copy still keeps the replacement from going with what fed those views.
+        erase_unused(view.defining_op for view in old.values[1:] if type(view) is Value)
         if copy is not maker:
             copy.erase()
-        erase_unused(view.defining_op for view in old.values[1:] if type(view) is Value)
         retarget(old.value, replacement)
         erase_with_feeders(maker)
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from ir_opt.analysis.access.affine_symbols import is_mapped_in_affine_loop
 from ir_opt.analysis.access.footprints import Footprint
 from ir_opt.analysis.access.transfers import Transfer, transfer_of
+from ir_opt.analysis.access.uses import uses_by_root
 from ir_opt.analysis.function import FunctionAnalyses
 from ir_opt.analysis.lifetime.history import Access, History
 from ir_opt.ir.builder import InsertionPoint
@@ -98,7 +99,7 @@ class _Template:
             return False
         if not filled.structure:  # The loops of a nest have the sizes of its own buffer.
             is_root = filled.value is self.buffer.value and target.type.shape == filled.value.type.shape
-            is_root &= all(op is filled.user for op in filled.top.walk() if filled.value in op.operands)
+            is_root &= len(uses_by_root(filled.top)[self.buffer.value]) == 1
             return is_root and (None not in (target.type.shape or ()) or source.value is filled.value)
         fits = target.type.shape == filled.value.type.shape or (
             not filled.user.regions and filled.structure.has_generic_form
