@@ -61,7 +61,7 @@ class Operation:
         """Makes an op with no results or regions yet, and checks nothing. Users call `create`."""
         self.prototype = prototype
         self.operands = Operands(operands)
-        self.operands.owner = self
+        self.operands.owner, self.operands.places = self, None
         for value in operands:
             value.users[self] = None
         self.results = NO_VALUES

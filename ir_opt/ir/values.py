@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -97,41 +98,54 @@ NO_VALUES = Values()
 class Operands(FixedList[Value]):
     """An op's operands. Assigning to an item keeps the use lists right."""
 
-    __slots__ = ("owner",)
+    __slots__ = ("owner", "places")
     owner: Operation
+    places: defaultdict[Value, set[int]] | None
+    """The index of `numbers_of`, made when first needed. It keeps work on each of an op's many operands linear."""
     refusal = "operands can be replaced, but not added, removed or reordered; create a new op"
 
     @property
     def types(self) -> list[Type]:
         return [value.type for value in self]
 
+    def numbers_of(self, value: Value) -> list[int]:
+        if self.places is None:
+            self.places = defaultdict(set)
+            for number, each in enumerate(self):
+                self.places[each].add(number)
+        return sorted(self.places.get(value, ()))
+
     def __setitem__(self, index: Any, value: Any) -> None:  # type: ignore[override]
         if not isinstance(index, int) or not -len(self) <= index < len(self):
             raise MLIRError(f"'{self.owner.name}' has no operand {index!r}")
         expect_live(value, Value)
         old = self[index]
-        self._put([(index, value)])
-        if old not in self:
+        self._put([(index % len(self), value)])
+        if not self.numbers_of(old):
             del old.users[self.owner]
 
     def replace(self, old: Value, new: Value) -> None:
         if old is not new and self.owner in old.users:
-            self._put([(n, new) for n, value in enumerate(self) if value is old])
+            self._put([(n, new) for n in self.numbers_of(old)])
             del old.users[self.owner]
 
     def fill(self, values: Sequence[Value]) -> None:
         """For an op that was made before its operands were."""
+        self.places = None
         list.extend(self, values)
         self._put(enumerate(values))
 
     def _put(self, placed: Iterable[tuple[int, Value]]) -> None:
         revision.advance()
-        op = self.owner
-        types = list(op.prototype.operand_types)
+        op, retyped = self.owner, {}
+        types = op.prototype.operand_types
         for index, value in placed:
+            if self.places is not None:
+                self.places[self[index]].remove(index)
+                self.places[value].add(index)
             list.__setitem__(self, index, value)
             value.users[op] = None
-            if value.type is not UNKNOWN and types[index] is not UNKNOWN:
-                types[index] = value.type
-        if tuple(types) != op.prototype.operand_types:
-            op.prototype = op.prototype.replace(operand_types=types)
+            if value.type is not UNKNOWN and types[index] is not UNKNOWN and value.type != types[index]:
+                retyped[index] = value.type
+        if retyped:
+            op.prototype = op.prototype.replace(operand_types=[retyped.get(n, type) for n, type in enumerate(types)])

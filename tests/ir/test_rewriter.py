@@ -5,6 +5,7 @@ import gc
 import pytest
 
 from ir_opt import InsertionPoint, IRMapping, Listener, MLIRError, Module, Operation, Rewriter, structurally_equal
+from ir_opt.ir.rewiring import remove_operand
 
 TEXT = """
 func.func @f(%a: i32, %b: i32) -> i32 {
@@ -150,3 +151,17 @@ def test_clone_and_erase_leave_nothing_behind(entry):
     finally:
         gc.enable()
     assert len(entry.arguments[0].uses) == 3
+
+
+def test_numbers_of_operands_follow_each_change(entry):
+    a, b = entry.arguments
+    op = Operation.create("test.use", operands=[a, b, a], ip=InsertionPoint(entry.last))
+    operands = op.operands
+    assert (operands.numbers_of(a), operands.numbers_of(b)) == ([0, 2], [1])
+    operands[-1] = b
+    assert (operands.numbers_of(a), operands.numbers_of(b)) == ([0], [1, 2])
+    operands.replace(b, a)
+    assert (operands.numbers_of(a), operands.numbers_of(b)) == ([0, 1, 2], [])
+    remove_operand(op, 0)
+    assert operands.numbers_of(a) == [0, 1]
+    assert op not in b.users

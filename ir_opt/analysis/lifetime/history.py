@@ -220,7 +220,7 @@ class History:
                         continue
                 if top not in accesses:
                     accesses[top] = Access(self, top, place)
-                accesses[top].users.setdefault(user, []).extend(_numbers_of(name, user))
+                accesses[top].users.setdefault(user, []).extend(user.operands.numbers_of(name))
         self.accesses = sorted(accesses.values(), key=attrgetter("place"))
         if self.accesses and (maker := value.defining_op):  # In a region of no set order, a use may stand above it.
             self.is_complete &= self.accesses[0].place > self.place_of(maker)[1]
@@ -296,10 +296,3 @@ def are_alike(a: Operation, b: Operation) -> bool:
     """Whether memory from either allocation is of the kind that the other asks for."""
     allocation, spaces = b.interface(Allocation), {getattr(op.results[0].type, "memory_space", op) for op in (a, b)}
     return allocation is not None and len(spaces) == 1 and allocation.may_share(a, b)
-
-
-def _numbers_of(value: Value, user: Operation) -> list[int]:
-    numbers = [-1]
-    for _ in range(user.operands.count(value)):  # The list's own searches keep an op with many operands quick.
-        numbers.append(user.operands.index(value, numbers[-1] + 1))
-    return numbers[1:]
