@@ -27,6 +27,7 @@ _DEEPEST = 8
 _MOST_VIEWS = 64
 
 _roots = memo(dict[Value, Value]())
+"""Of every view that `root_of` has passed on its way, so that a long chain is walked once."""
 
 
 class Window(NamedTuple):

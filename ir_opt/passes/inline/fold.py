@@ -77,13 +77,13 @@ class _Fold(NamedTuple):
         keep_sources(self.production)
         for step in self.steps:
             step.carry_out()
-        remove_producer(self.production, True, dependences)
+        remove_producer(self.production, dependences, is_first=True)
 
 
 def _fold_of(op: Operation, dependences: Dependences, levels: Levels) -> _Fold | None:
     if not transfer_of(op, dependences.calls) or not (production := production_of(op, dependences, _MOST_READERS)):
         return None
-    if not (starts_buffer(production, dependences) and keeps_peak(production, True, dependences, levels)):
+    if not (starts_buffer(production, dependences) and keeps_peak(production, dependences, levels, is_first=True)):
         return None
     spaces = {getattr(side.value.type, "memory_space", None) for side in (production.write, *production.sources)}
     steps = [_step_for(reader, production, dependences) for reader in production.readers]

@@ -44,14 +44,15 @@ class FuseElementwise(MemoryPass):
     def rewrite(self, analyses: FunctionAnalyses, context: PassContext) -> None:
         dependences, levels = analyses.dependences, Levels(analyses.function)
         for block in surviving(analyses.order.blocks_with_buffers()):
-            waiting = _producers_worth_fusing(block, dependences, levels)
-            places = {op: place for place, op in enumerate(waiting)}
-            for op in waiting:
+            successors: dict[Operation, Operation] = {}  # A reader that is replaced may be the next producer.
+            for planned in _producers_worth_fusing(block, dependences, levels):
+                op = planned
+                while op in successors:
+                    op = successors[op]
                 if production := _fusable(op, dependences):
                     reader = production.readers[0].op
-                    if (fused := _fuse(production, dependences, levels, context)) and reader in places:
-                        places[fused] = places[reader]
-                        waiting[places[fused]] = fused
+                    if (fused := _fuse(production, dependences, levels, context)) and fused is not reader:
+                        successors[reader] = fused
 
 
 def _producers_worth_fusing(block: Block, dependences: Dependences, levels: Levels) -> list[Operation]:
@@ -100,9 +101,8 @@ def _fusable(op: Operation, dependences: Dependences) -> Production | None:
         return None
     reader = production.readers[0]
     # Read more than once, an element would be computed more than once.
-    is_read_once = all(map(coverage.touches_each_once, reader.reads))
-    is_read_once &= len({coverage.dense_order(read.pattern) for read in reader.reads}) == 1
-    is_read_once &= len({read.user.block for read in reader.reads}) == 1
+    ways = {(read.user.block, coverage.dense_order(read.pattern)) for read in reader.reads}
+    is_read_once = len(ways) == 1 and all(map(coverage.touches_each_once, reader.reads))
     is_exact = not any(map(_may_be_rounded_otherwise, (*op.walk(), *reader.op.walk())))
     return production if is_read_once and is_exact else None
 
@@ -123,11 +123,11 @@ def _fuse(production: Production, dependences: Dependences, levels: Levels, cont
     op, reader = production.op, production.readers[0]
     is_first = starts_buffer(production, dependences)
     plan = (IntoOp if production.write.structure else IntoLoads)(production, reader, dependences)
-    if not plan.is_possible or not keeps_peak(production, is_first, dependences, levels):
+    if not plan.is_possible or not keeps_peak(production, dependences, levels, is_first=is_first):
         return None
     context.remark(op, f"fused into the op that reads {production.root.name or 'its result'}")
     context.statistics["ops fused"] += 1
     keep_sources(production)
     fused = plan.carry_out()
-    remove_producer(production, is_first, dependences)
+    remove_producer(production, dependences, is_first=is_first)
     return fused

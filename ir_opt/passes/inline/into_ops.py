@@ -13,6 +13,7 @@ from ir_opt.analysis.access.polynomials import Size
 from ir_opt.analysis.access.windows import root_of, shape_of, window_of
 from ir_opt.analysis.predicates import entry_arguments
 from ir_opt.ir.affine import AffineMapAttr
+from ir_opt.ir.attributes import Attribute
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.cloning import IRMapping, clone_operation
 from ir_opt.ir.interfaces.structure import LoopIndex
@@ -108,9 +109,7 @@ class IntoOp:
     def carry_out(self) -> Operation:
         """Replaces the reader."""
         op, structure = self.reader.op, self.structure
-        marks = {name: value for name, value in op.attributes.items() if name not in op.prototype.definition.properties}
-        marks = {name: value for name, value in marks.items() if not name.startswith("linalg.")}
-        body = make_generic(Maker.before(op), self.inputs, self.outputs, structure, marks)
+        body = make_generic(Maker.before(op), self.inputs, self.outputs, structure, _marks_of(op))
         arguments = dict(zip(self.inputs, body.arguments, strict=False))
         old, mapping, made = body_of(op), IRMapping(), dict[object, Value]()
         for number, argument in enumerate(old.arguments):
@@ -145,6 +144,12 @@ class IntoOp:
             else:
                 maker.point.insert(clone_operation(inner, mapping))
         return mapping.lookup_or_default(last.operands[0])
+
+
+def _marks_of(op: Operation) -> dict[str, Attribute]:
+    """The attributes that others have put on it, which say nothing of its own loops."""
+    own = op.prototype.definition.properties
+    return {name: mark for name, mark in op.attributes.items() if name not in own and not name.startswith("linalg.")}
 
 
 def _element_pattern(operand: Operand, loop_count: int) -> object:

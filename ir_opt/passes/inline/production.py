@@ -2,6 +2,7 @@
 
 The producer, a structured op or a loop nest, sets each element of a private buffer once. Its sources are then read in
 the place of the buffer, so they must hold the same elements up to the last reader, and still be allocated.
+A value `is_first` if it `starts_buffer`: only then does removing it shorten the life of the buffer.
 """
 
 from __future__ import annotations
@@ -168,7 +169,7 @@ def starts_buffer(production: Production, dependences: Dependences) -> bool:
     return maker.next is production.op
 
 
-def keeps_peak(production: Production, is_first: bool, dependences: Dependences, levels: Levels) -> bool:
+def keeps_peak(production: Production, dependences: Dependences, levels: Levels, *, is_first: bool) -> bool:
     """The inputs that live longer take no more than the buffer did, or the reader holds no more than the producer."""
     models = dependences.histories.inherited
     longer: Size = sum((levels.most_bytes_of(root, models) for root in production.frees.values()), start=0)
@@ -196,7 +197,7 @@ def keep_sources(production: Production) -> None:
         free.move_after(production.readers[-1].op)
 
 
-def remove_producer(production: Production, is_first: bool, dependences: Dependences) -> None:
+def remove_producer(production: Production, dependences: Dependences, *, is_first: bool) -> None:
     """Its buffer is then allocated only when, and if, that is needed."""
     root = production.root
     erase_with_feeders(production.op)

@@ -14,7 +14,7 @@ from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.interfaces import Allocation
 from ir_opt.ir.operation import Operation
 from ir_opt.passes.base import MemoryPass, PassContext
-from ir_opt.passes.cleanup import erase_with_feeders, is_erased
+from ir_opt.passes.cleanup import erase_unused, erase_with_feeders
 
 
 class _Scratch(NamedTuple):
@@ -69,10 +69,9 @@ def _needed(body: Block, candidates: list[_Scratch], levels: Levels) -> list[_Sc
 def _sink(history: History, ops: list[Operation]) -> None:
     allocation = history.op.interface(Allocation)
     if allocation and (free := allocation.build_free(history.value)):
-        erase_with_feeders(history.accesses[1].op)
-        history.views = [view for view in history.views if not is_erased(view)]
-        views = history.views_above(history.accesses[0].op)
-        history.erase_unused_views()
-        for op in (history.op, *(view for view in views if not is_erased(view))):
+        loop, old_free = (access.op for access in history.accesses)
+        for op in (history.op, *history.views_above(loop)):
             op.move_before(ops[0])
         InsertionPoint.after(ops[-1]).insert(free)
+        erase_with_feeders(old_free)
+        erase_unused(history.views)

@@ -1,1 +1,1 @@
-"""The passes that change when, and how often, ops run."""
+"""The pass that changes the order in which ops run."""
