@@ -34,7 +34,7 @@ def nest_of(top: Operation, calls: CallSummaries) -> Nest | None:
     if top.results or not (top.implements(Counts) or top.implements(Subscripts)):
         return None
     loops, body, accesses = [], [], []
-    for count, op in enumerate(top.walk()):
+    for count, op in enumerate(top.walk(), 1):
         effects = effects_of(op)
         if count > _MOST_OPS or effects is None:
             return None

@@ -209,7 +209,7 @@ class _Forwarder:
             op = value.defining_op
             if op is None or op.block is not start.block or op.order < start.order or op in ops:
                 continue
-            if op is start or len(ops) > _MOST_HOISTED or not self._may_rise(op):
+            if op is start or len(ops) - len(fills) == _MOST_HOISTED or not self._may_rise(op):
                 return None
             ops.add(op)
             needed += op.operands

@@ -58,7 +58,7 @@ class _Room:
 
     def has_place_for(self, buffer: Value, gap: slice) -> bool:
         size = self._levels.estimated_bytes(buffer)
-        return gap.stop - gap.start < _LONGEST_GAP and max(self._heights[gap], default=0) + size <= self._peak
+        return gap.stop - gap.start <= _LONGEST_GAP and max(self._heights[gap], default=0) + size <= self._peak
 
     def hold(self, buffer: Value, gap: slice) -> None:
         size = self._levels.estimated_bytes(buffer)
