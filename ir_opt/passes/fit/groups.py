@@ -78,7 +78,7 @@ class Group:
         """Those that must."""
         self._touched, self._written, self._shared = set[Buffer](), set[Buffer](), set[Buffer]()
         self._touched_before, self._written_before, self._used_outside = set[Buffer](), set[Buffer](), set[Buffer]()
-        self._has_gather = False
+        self._may_need_guard = False
 
     @property
     def is_valid(self) -> bool:
@@ -137,7 +137,8 @@ class Group:
         is_needed_whole = span.halo >= span.rate * self.turns
         if is_needed_whole or not (is_tiling or all(self._may_shrink(each.buffer) for each in task.outputs)):
             return False
-        if CHECKED in task.writes and (self._has_gather or span.low > 0 or span.rate * self.turns + span.high < size):
+        leaves_some_out = span.low > 0 or span.rate * self.turns + span.high < size
+        if CHECKED in task.writes and (leaves_some_out or self._may_need_guard):
             return False  # Each assertion is still made, and before all that it may guard.
         shared = self._shared | task.shared
         if len(shared) > 1 and (SHARED in task.writes or SHARED in self._written):
@@ -145,6 +146,7 @@ class Group:
         self._shared = shared
         self._touched |= task.touches
         self._written |= task.writes
+        self._may_need_guard |= any(each.buffer is CHECKED and not each.writes for each in task.accesses)
         self.grain = math.lcm(self.grain, span.rate.denominator)
         for access in (access for access in task.accesses if access.value):
             self._record(access, span, is_tiling)
@@ -165,7 +167,6 @@ class Group:
             use.is_written, use.is_rewritten = True, use.is_rewritten or not is_tiling
         if need and (axis := access.cuts[span.along].axis) and axis.grain > 1:
             self.grain = math.lcm(self.grain, ratio(span.rate, axis.grain).denominator)
-        self._has_gather |= access.number is None
 
     def _settle(self, buffer: Buffer, use: Use) -> None:
         program = self.program

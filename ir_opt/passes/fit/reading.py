@@ -23,12 +23,12 @@ from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import effects_of, is_stateless
 from ir_opt.ir.interfaces import Allocation, Call
 from ir_opt.ir.interfaces.control import Asserts
-from ir_opt.ir.interfaces.scalars import Subscripts
+from ir_opt.ir.interfaces.scalars import Compares, Subscripts
 from ir_opt.ir.interfaces.structure import LoopIndex, Structure, Structured
 from ir_opt.ir.layouts import static_shape
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import SEGMENTS
-from ir_opt.ir.types import MemRefType
+from ir_opt.ir.types import IndexType, IntegerType, MemRefType, element_of
 from ir_opt.ir.values import Value
 from ir_opt.passes.fit.tasks import CHECKED, SHARED, Access, Buffer, Cut, Program, Task
 from ir_opt.rewrite.views import can_be_sliced
@@ -198,8 +198,10 @@ class BlockReading:
                 alike = [each for each in in_step if each.kind == new.kind]
                 takeovers += [(new, each) for each in sorted(alike, key=lambda each: each is not old)]
         accesses = [*reads, *writes, *self._orderings(op)]
-        if (asserts := any(inner.implements(Asserts) for inner in op.walk())) or captured:
-            accesses.append(Access(CHECKED, asserts))
+        if captured or _may_divide_by_zero(op, structure):
+            accesses.append(Access(CHECKED, False))
+        if any(inner.implements(Asserts) for inner in op.walk()):
+            accesses.append(Access(CHECKED, True))
         work = math.prod(estimate(size or 0) for size in sizes) * _work_of_one_step(op, structure)
         return Task(op, accesses, loops, work, takeovers, is_structured=True)
 
@@ -218,6 +220,23 @@ class BlockReading:
             is_usable = axis is not None and (axis.grain == 1 or (cut.step, cut.overhang) == (1, 0))
             cuts[loop] = cut._replace(axis=axis) if is_usable else cut
         return access._replace(number=number, cuts=cuts)
+
+
+def _may_divide_by_zero(op: Operation, structure: Structure) -> bool:
+    """No table lists the ops that can, so this is any arithmetic on integers that is not known to be harmless."""
+    if op.regions:
+        return any(map(_may_be_division, op.walk()))
+    is_pointwise = len(op.operands) > 2 and not structure.reductions
+    return is_pointwise and _holds_integers(op.operands[-1])
+
+
+def _may_be_division(op: Operation) -> bool:
+    is_harmless = not op.results or op.has_trait(Trait.LOGIC) or op.implements(Compares)
+    return not is_harmless and len(op.operands) > 1 and all(map(_holds_integers, op.operands))
+
+
+def _holds_integers(value: Value) -> bool:
+    return isinstance(element_of(element_of(value.type)), IntegerType | IndexType)  # A buffer may hold vectors.
 
 
 def _has_affine_counters(op: Operation) -> bool:
