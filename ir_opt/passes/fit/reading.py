@@ -21,7 +21,7 @@ from ir_opt.ir.affine import AffineMapAttr
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import effects_of, is_stateless
-from ir_opt.ir.interfaces import Allocation, Call
+from ir_opt.ir.interfaces import Allocation, Call, CurrentDevice
 from ir_opt.ir.interfaces.control import Asserts
 from ir_opt.ir.interfaces.scalars import Compares, Subscripts
 from ir_opt.ir.interfaces.structure import LoopIndex, Structure, Structured
@@ -117,9 +117,14 @@ class BlockReading:
         return self._current[root]
 
     def _access(self, op: Operation, value: Value, writes: bool) -> Access:
-        root = root_of(value)
-        is_shared = not (self._dependences.is_private(root, op) or self._dependences.is_constant(root))
-        return Access(self._buffer(value), writes, value, is_shared=is_shared)
+        return Access(self._buffer(value), writes, value, is_shared=self._is_shared(root_of(value), op))
+
+    def _is_shared(self, root: Value, at: Operation) -> bool:
+        if self._dependences.is_constant(root):
+            return False
+        # Other threads may run this block too, on the same buffer from outside it.
+        is_in_other_threads = bool(self._dependences.graph.barriers) and root.block is not self.block
+        return is_in_other_threads or not self._dependences.is_private(root, at)
 
     def _needed_by(self, op: Operation) -> Iterator[Buffer]:
         operands = (value for inner in op.walk() for value in inner.operands) if op.regions else op.operands
@@ -143,7 +148,7 @@ class BlockReading:
         if op.results:
             accesses.append(Access(results := Buffer(), True))
             self._needs |= dict.fromkeys(op.results, [results])  # noqa: RUF024 - it is never changed
-        has_effects = not is_plain_free(op)
+        has_effects = not is_plain_free(op) or op.implements(CurrentDevice)
         task = Task(op, [*accesses, *[Access(CHECKED, False)] * has_effects], has_effects=has_effects)
         change = self._levels.change_at(op)
         task.inside = task.change = estimate(change.allocated)

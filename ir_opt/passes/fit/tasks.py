@@ -38,7 +38,7 @@ class Buffer:
 
 
 SHARED = Buffer()
-"""All memory that may have more than one name."""
+"""All memory that may have more than one name, or that another thread may use."""
 CHECKED = Buffer()
 """An assertion writes this, and all that it may guard reads it."""
 
