@@ -58,7 +58,9 @@ def rearranged(maker: Maker, model: Operation, source: Value, shape: Sequence[Di
     """A view that merges, splits or permutes dimensions as the model does, of a source with other static sizes."""
     attributes = dict(model.attributes)
     if "static_output_shape" in attributes:
-        attributes["static_output_shape"] = IntegerArrayAttr(DYNAMIC if size is None else size for size in shape)
+        given = model.prototype.attribute("static_output_shape", IntegerArrayAttr)  # It may know more than the type.
+        sizes = (old if size is None else size for size, old in zip(shape, given, strict=True))
+        attributes["static_output_shape"] = IntegerArrayAttr(sizes)
     return _view(maker, model.name, [source, *model.operands[1:]], shape, attributes)
 
 

@@ -63,7 +63,7 @@ def written(monkeypatch):
 
     def counting(writer, program, steps, target):
         tally.update(features(writer._reading, program, steps))
-        write(writer, program, steps, target)
+        return write(writer, program, steps, target)
 
     monkeypatch.setattr(writing.BlockWriter, "write", counting)
     return tally

@@ -11,6 +11,7 @@ from ir_opt.ir.blocks import Block
 from ir_opt.ir.interfaces import Call, RegionFlow
 from ir_opt.ir.operation import Operation
 from ir_opt.passes.base import PassContext
+from ir_opt.passes.cleanup import erase_unused
 from ir_opt.passes.fit.explain import explain
 from ir_opt.passes.fit.plans import Planner, Search
 from ir_opt.passes.fit.reading import BlockReading
@@ -88,7 +89,7 @@ class Fitter:
 
     def __init__(self, context: PassContext, extra_percent: int) -> None:
         self.context, self.extra_percent, self.search = context, extra_percent, Search()
-        self.plans: list[Callable[[], None]] = []
+        self.plans: list[Callable[[], list[Operation | None]]] = []
         self._blocks: dict[Operation, list[tuple[int, _Block]]] = {}
         """Of an op's regions, each with the level at its start. An op comes after all that it runs."""
         self._entered: set[Operation] = set()
@@ -130,6 +131,6 @@ class Fitter:
             for start, block in blocks if op in self._limits else ():
                 if not block.fit(self._limits[op] - start):
                     missed.add(op)
-        for plan in reversed(self.plans):  # Inner blocks first, since an outer one may replace what they name.
-            plan()
+        # Inner blocks first, since an outer one may replace what they name. Until then, all that it names must stay.
+        erase_unused([op for plan in reversed(self.plans) for op in plan()])
         return missed

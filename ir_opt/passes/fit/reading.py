@@ -57,7 +57,7 @@ class BlockReading:
     def _read(self, op: Operation) -> Task | None:
         if op.has_trait(Trait.CONSTANT) or op.has_trait(Trait.LEADS_BLOCK):
             return None
-        if op.next and (self._is_view(op) or (is_empty_allocation(op) and self._add_movable(op.result, op))):
+        if self._is_view(op) or (op.next and is_empty_allocation(op) and self._add_movable(op.result, op)):
             self.floating[op] = None
             self._needs[op.result] = list(dict.fromkeys(self._needed_by(op)))
             return None
@@ -72,10 +72,13 @@ class BlockReading:
     def _ends_movable_buffer(self, free: Operation) -> bool:
         buffer = self._buffer(freed_by(free)[0])
         history = self._dependences.histories.of_buffer(buffer.root) if buffer.is_movable and buffer.root else None
-        return history is not None and history.accesses[-1].op is free
+        if history is None or history.accesses[-1].op is not free:
+            return False
+        # Any other view stays where it is, even if nothing uses it, and so needs the old allocation.
+        return all(view.block is self.block and self._is_view(view) for view in history.views)
 
     def _is_view(self, op: Operation) -> bool:
-        effects = effects_of(op) if len(op.results) == 1 and not op.is_opaque else None
+        effects = effects_of(op) if op.next and len(op.results) == 1 and not op.is_opaque else None
         if not (effects and effects.is_pure_view and effects.viewed is op.operands[0]):
             return False
         return not any(value.type.may_refer_to_memory for value in op.operands[1:])
@@ -172,10 +175,10 @@ class BlockReading:
             if inner is op or inner.has_trait(Trait.TERMINATOR) or inner.implements(Asserts):
                 continue
             element = subscripts.element(inner) if (subscripts := inner.interface(Subscripts)) else None
-            is_load = element is not None and element.stored is None and not is_inside(element.buffer, op)
+            is_load = element is not None and element.stored is None
             if inner.implements(Structured) or not (is_load or is_stateless(inner)):
                 return False
-        return True
+        return not any(is_inside(use.user.operands[use.number], op) for use in uses_in(op))
 
     def _structured(self, op: Operation, structure: Structure) -> Task:
         sizes = loop_sizes(op, structure)

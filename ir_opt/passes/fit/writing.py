@@ -17,7 +17,7 @@ from ir_opt.ir.interfaces.structure import LoopIndex
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType, element_of
 from ir_opt.ir.values import Value
-from ir_opt.passes.cleanup import erase_unused, is_erased
+from ir_opt.passes.cleanup import is_erased
 from ir_opt.passes.fit.plans import Loop
 from ir_opt.passes.fit.reading import BlockReading
 from ir_opt.passes.fit.scopes import Box, Range, Scope
@@ -35,8 +35,11 @@ class BlockWriter:
         self._replaced: dict[Operation, Value] = {}
         """The allocations that come to lie in a buffer that was handed in."""
 
-    def write(self, program: Program, steps: Sequence[Task | Loop], target: int) -> None:
-        """Each op is moved or copied to the end of the block, and what is then left above is erased."""
+    def write(self, program: Program, steps: Sequence[Task | Loop], target: int) -> list[Operation | None]:
+        """Each op is moved or copied to the end of the block, and what is then left above is erased.
+
+        Returns the views and subscripts that may have no use.
+        """
         reading, scope = self._reading, Scope(InsertionPoint(self._reading.block))
         self._steps(program, steps, scope, target)
         for op in (*reading.frees, *(task.op for task in reading.program.tasks if task.is_structured)):
@@ -49,7 +52,7 @@ class BlockWriter:
         for allocation, storage in self._replaced.items():
             allocation.result.replace_all_uses_with(storage)
             allocation.erase()
-        erase_unused([*scope.helpers, *reading.floating])
+        return [*scope.helpers, *reading.floating]
 
     def _steps(self, program: Program, steps: Sequence[Task | Loop], scope: Scope, room: int) -> None:
         found = lives(steps, program.sizes)
