@@ -75,7 +75,7 @@ class _Block:
             version = version._replace(target=max(target, version.target))
         program, target, is_reached = version.planner.program, version.target, version.target <= target
         steps = version.planner.plan(target)
-        if max(self.program.peak, *self._levels.estimated_levels(self._reading.block)) > target and program.sizes:
+        if program.sizes and max(self.program.peak, *self._levels.estimated_levels(self._reading.block)) > target:
             explain(version.remade, steps, program, self._fitter.context)
             self._fitter.plans.append(lambda: BlockWriter(self._reading, self._levels).write(program, steps, target))
         for step, level in zip(steps, program.levels_around(steps), strict=True):

@@ -182,8 +182,8 @@ class BlockReading:
 
     def _structured(self, op: Operation, structure: Structure) -> Task:
         sizes = loop_sizes(op, structure)
-        loops = {loop: size for loop, size in enumerate(sizes) if isinstance(size, int) and size > 0}
-        if structure.counts_by_itself or _has_affine_counters(op):
+        loops = {loop: size for loop, size in enumerate(sizes) if isinstance(size, int)}
+        if 0 in sizes or structure.counts_by_itself or _has_affine_counters(op):
             loops.clear()
         numbers = [number for number, map in enumerate(structure.maps) if map]
         footprints = dict(zip(numbers, footprints_of(op, op, numbers, self._dependences.calls), strict=True))
@@ -194,8 +194,9 @@ class BlockReading:
         for write in (footprints[number] for number in structure.outputs):
             old = self._buffer(write.value)
             in_step = _in_step_with(write, reads, footprints) if len(structure.outputs) == 1 else []
-            again = [each for each in (*reads, *writes) if each.buffer is old and old not in in_step]
-            if not (is_injective(write.value) and all(_is_twin(each, write) for each in again)):
+            again = [each for each in reads if each.buffer is old and old not in in_step]
+            is_only_output = [root_of(op.operands[n]) for n in structure.outputs].count(root_of(write.value)) == 1
+            if not (is_only_output and is_injective(write.value) and all(_is_twin(each, write) for each in again)):
                 loops.clear()  # One step may then depend on another.
             elif old.is_movable and old in self._written and not again and coverage.overwrites([write]):
                 self._renew(old, self._sizes[old])
@@ -265,7 +266,7 @@ def _is_twin(read: Access, write: Footprint) -> bool:
     """At each step it is the very element that is written, which no other step touches."""
     maps = write.structure.maps if write.structure and not write.structure.reductions else None
     is_same = maps is not None and read.number is not None and maps[read.number] == maps[write.number]
-    return is_same and read.value is write.value and not read.writes
+    return is_same and read.value is write.value
 
 
 def _in_step_with(write: Footprint, reads: list[Access], footprints: dict[int, Footprint]) -> list[Buffer]:
