@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ir_opt.ir.attributes import IntegerAttr
 from ir_opt.ir.effects import OpEffects, effects_of
 from ir_opt.ir.interfaces import Allocation, RegionFlow, Repetition
+from ir_opt.ir.interfaces.scalars import Element, Subscripts
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType
 from ir_opt.ir.values import Value
@@ -38,6 +39,15 @@ def is_pure_view(op: Operation) -> bool:
 def is_only_a_view(op: Operation) -> bool:
     """It is pure, and nothing uses the sizes or strides that it may give besides."""
     return is_pure_view(op) and not any(result.users for result in op.results[1:])
+
+
+# Loads and stores
+
+
+def element_at(op: Operation) -> Element | None:
+    """What it loads or stores, if it is a plain load or store."""
+    subscripts = op.interface(Subscripts)
+    return subscripts.element(op) if subscripts else None
 
 
 # Allocations and frees

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from ir_opt.ir.affine import permutation_map
-from ir_opt.ir.attributes import DYNAMIC, ArrayAttr, Attribute, IntegerArrayAttr, IntegerAttr, StridedLayoutAttr
+from ir_opt.ir.attributes import DYNAMIC, ArrayAttr, Attribute, IntegerArrayAttr, IntegerAttr
 from ir_opt.ir.builder import build, inherit_origin
 from ir_opt.ir.interfaces.structure import Retypes, Slices
 from ir_opt.ir.layouts import layout_of, product, static_shape
@@ -76,6 +76,14 @@ def reshaped(maker: Maker, source: Value, shape: Sequence[Dimension]) -> Value:
     return source
 
 
+def transposed(maker: Maker, source: Value, order: Sequence[int]) -> Value:
+    """The view whose dimension d is the source's `order[d]`."""
+    if list(order) == sorted(order):
+        return source
+    shape = [static_shape(source)[d] for d in order]
+    return _view(maker, "memref.transpose", [source], shape, {"permutation": permutation_map(order)})
+
+
 def _one_group(shape: Sequence[Dimension]) -> Attribute:
     return ArrayAttr([ArrayAttr(map(IntegerAttr, range(len(shape))))])
 
@@ -96,14 +104,3 @@ def _view(
     assert type, f"no layout for a {name} of {source}"
     op.result.type, op.prototype = type, op.prototype.replace(result_types=[type])
     return maker.point.insert(inherit_origin(op, maker.origin)).result
-
-
-def transposed(maker: Maker, source: Value, order: Sequence[int]) -> Value:
-    """The view whose dimension d is the source's `order[d]`."""
-    type = source.type
-    if list(order) == sorted(order) or not isinstance(type, MemRefType):
-        return source
-    (offset, *strides), shape = layout_of(type) or [], type.shape or ()
-    layout = StridedLayoutAttr([strides[d] for d in order], offset)
-    result = MemRefType([shape[d] for d in order], type.element_type, layout, type.memory_space)
-    return maker.op("memref.transpose", [source], [result], {"permutation": permutation_map(order)}).result

@@ -8,7 +8,7 @@ from differential import generator, tensors
 from differential.check import Mismatch
 from differential.fitting import FIT, Fitted
 from differential.tensors import networks
-from ir_opt.passes.fit import groups, reading, writing
+from ir_opt.passes.fit import cuts, groups, writing
 from ir_opt.passes.fit.plans import Loop
 
 
@@ -96,8 +96,8 @@ def test_mlir_accepts_the_results(mlir_opt):
 
 def any_reduction(cuts_of):
     def wrong(map, sizes, is_output):
-        cuts, spoiled = cuts_of(map, sizes, is_output)
-        return cuts, cuts_of(map, sizes, False)[1] if cuts else spoiled
+        found, refused = cuts_of(map, sizes, is_output)
+        return found, cuts_of(map, sizes, False)[1] if found else refused
 
     return wrong
 
@@ -121,7 +121,7 @@ def window_one_row_short(need_of):
 
 
 BELIEFS = {
-    "any reduction can be cut": (reading, "_cuts_of", any_reduction),
+    "any reduction can be cut": (cuts, "_cuts_of", any_reduction),
     "a window needs a row less": (groups, "need_of", window_one_row_short),
     "a stencil needs a row less": (groups, "union", one_row_short),
     "each slice counts from 0": (writing, "_shift_counters", lambda right: lambda *arguments: None),

@@ -114,13 +114,17 @@ class Levels:
             if (change := self.change_at(op)) is _NOTHING:
                 levels.append(level)
                 continue
-            level += estimate(change.allocated)
-            levels.append(level + (self._inside(op) if change.may_hold_more else 0))
-            if change.may_hold_more:
-                level += sum(self.estimated_bytes(r) for r in op.results if isinstance(r.type, MemRefType))
-            if not op.implements(Call):
-                level -= estimate(change.freed)
+            levels.append(level + (self._inside(op) if change.may_hold_more else estimate(change.allocated)))
+            level += self.estimated_net_change(op)
         return levels
+
+    def estimated_net_change(self, op: Operation) -> int:
+        """From before it to after it. The results of an op that may allocate count as new, and a call frees nothing."""
+        change = self.change_at(op)
+        added = estimate(change.allocated)
+        if change.may_hold_more:
+            added += sum(self.estimated_bytes(result) for result in op.results if isinstance(result.type, MemRefType))
+        return added if op.implements(Call) else added - estimate(change.freed)
 
     def _inside(self, op: Operation) -> int:
         blocks = (block for region in op.regions for block in region.blocks)

@@ -1,5 +1,7 @@
 """Fits a memory budget by running ops slice by slice, and by computing some values again.
 
-`reading` turns a block into the `tasks` model. `groups` finds what one loop could run, `plans` chooses among those,
-and `recompute` shortens long lives. All that is arithmetic on the model; only `writing` changes the IR.
+`reading` turns a block into the `tasks` model, and asks `bodies` and `cuts` about each structured op. `groups` finds
+what one loop could run, `prices` counts what that would hold, `plans` chooses, and `recompute` shortens long lives.
+All that is arithmetic on the model. Only `writing`, with `scopes` and `scratch`, changes the IR.
+`budget` sets the target of each function, and `blocks` that of each block.
 """

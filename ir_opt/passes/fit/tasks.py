@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
-from ir_opt.analysis.access.axes import Axis
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import Dimension
 from ir_opt.ir.values import Value
+from ir_opt.passes.fit.cuts import Cut
 
 
 @dataclass(eq=False)
@@ -25,12 +25,19 @@ class Buffer:
     root: Value | None = None
     shape: Sequence[Dimension] = ()
     padding: int = 0
+    """The bytes that its alignment adds."""
     kind: object = None
     """Equal for buffers that fit the same storage."""
     is_movable: bool = False
     """Only structured ops use it, so it may have any storage. Any other stays in its root, and keeps its own free."""
     model: Operation | None = None
     """Its allocation, or for one that a loop hands to the block, one like it."""
+
+    @property
+    def allocation(self) -> Operation:
+        """Its `model`, which any buffer that the block allocates has."""
+        assert self.model
+        return self.model
 
     @property
     def is_handed_in(self) -> bool:
@@ -41,15 +48,6 @@ SHARED = Buffer()
 """All memory that may have more than one name, or that another thread may use."""
 CHECKED = Buffer()
 """An assertion writes this, and all that it may guard reads it."""
-
-
-class Cut(NamedTuple):
-    """Turns `a` up to `b` of a loop touch subscripts `step * a` up to `step * b + overhang` of an operand."""
-
-    dimension: int
-    step: int
-    overhang: int
-    axis: Axis | None
 
 
 class Access(NamedTuple):

@@ -65,22 +65,22 @@ class BlockWriter:
             else:
                 self._task(step, scope, maker)
             for buffer in (buffer for buffer in life.dying if buffer in scope.storage):
-                allocation = _maker_of(buffer).interface(Allocation)
+                allocation = buffer.allocation.interface(Allocation)
                 free = allocation and allocation.build_free(scope.storage[buffer].allocated)
                 assert free
                 scope.point.insert(free)
 
     def _allocate(self, life: Life, heirs: Mapping[Buffer, Buffer], scope: Scope, maker: Maker) -> None:
         for buffer in life.born:
-            owner, model, shape = buffer, _maker_of(buffer), scope.shape_of(buffer)
+            owner, model, shape = buffer, buffer.allocation, scope.shape_of(buffer)
             while owner in heirs:
                 owner = heirs[owner]
             if buffer.is_handed_in and buffer.root:
                 scope.store(buffer, buffer.root, maker)
                 if owner is not buffer and not owner.is_movable:
-                    self._replaced[_maker_of(owner)] = views.reshaped(maker, buffer.root, owner.shape)
+                    self._replaced[owner.allocation] = views.reshaped(maker, buffer.root, owner.shape)
             elif not owner.is_movable:  # Other ops know it by its root.
-                scope.store(buffer, self._provide(_maker_of(owner).result), maker)
+                scope.store(buffer, self._provide(owner.allocation.result), maker)
             elif 0 not in shape:  # A slice may need nothing of a part of a concatenation.
                 type = MemRefType(shape, element_of(model.result.type))
                 new = inherit_origin(build(model.name, model.operands, [type], model.attributes), model)
@@ -147,11 +147,6 @@ class BlockWriter:
             self._steps(loop.body, loop.steps, inner, room)
             if counter:
                 keep_scratch_outside(inner.point.block, room, self._levels)
-
-
-def _maker_of(buffer: Buffer) -> Operation:
-    assert buffer.model
-    return buffer.model
 
 
 def _range(span: Span, extent: int, loop: Loop, number: int) -> Range:
