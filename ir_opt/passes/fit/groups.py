@@ -11,9 +11,10 @@ members use shrinks to one slice. Of any other that a member writes, all members
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Set
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import reduce
 from typing import NamedTuple
 
 from ir_opt.passes.fit.spans import Span, need_of, ratio, supply_of, union
@@ -43,6 +44,7 @@ class Use:
     last: int
     """The number of the member that touches it last. Members count from the group's end."""
     first: int
+    """That of the member that touches it first."""
     is_one_tile: bool
     """All touch the same range, and no two turns do."""
     count: int = 0
@@ -55,13 +57,31 @@ class Use:
         return not self.is_written or (not self.is_rewritten and (self.count == 1 or self.is_one_tile))
 
 
+class _Contacts:
+    """What some tasks touch and write."""
+
+    def __init__(self) -> None:
+        self.touched: set[Buffer] = set()
+        self.written: set[Buffer] = set()
+
+    def add(self, task: Task) -> None:
+        self.touched |= task.touches
+        self.written |= task.writes
+
+    def must_follow(self, earlier: Task) -> bool:
+        """What an earlier assertion guards may wait for a later one too."""
+        needed = earlier.touches - _ONLY_CHECKED
+        return not (self.touched.isdisjoint(earlier.writes) and self.written.isdisjoint(needed))
+
+
 class Group:
     """The lists start at the group's end."""
 
     def __init__(self, program: Program, last: int, loop: int) -> None:
         self.program, self.last, self.loop = program, last, loop
-        self.first = last + 1
+        self.first = last
         self.turns = program.tasks[last].loops[loop]
+        """The size of that loop. A slice is a range of its turns."""
         self.grain = 1
         """The thinnest slice."""
         self.members: list[Member] = []
@@ -76,8 +96,10 @@ class Group:
         """The inputs that could still shrink, if their producers joined."""
         self._unsettled: set[Buffer] = set()
         """Those that must."""
-        self._touched, self._written, self._shared = set[Buffer](), set[Buffer](), set[Buffer]()
-        self._touched_before, self._written_before, self._used_outside = set[Buffer](), set[Buffer](), set[Buffer]()
+        self._in_loop, self._before_loop = _Contacts(), _Contacts()
+        self._shared: set[Buffer] = set()
+        """Those of the members that may be one another."""
+        self._used_outside: set[Buffer] = set()
         self._may_need_guard = False
 
     @property
@@ -87,7 +109,7 @@ class Group:
 
     def grow(self) -> Iterator[Role]:
         """Takes in one task after another, for as long as more could be saved."""
-        tasks, self.first = self.program.tasks, self.last
+        tasks = self.program.tasks
         if self._join(tasks[self.last], Span(self.loop, 1)):
             yield Role.MEMBER
         while self._wanted and self.first > max(0, self.last - LONGEST):
@@ -97,16 +119,15 @@ class Group:
             yield self._place(tasks[self.first])
 
     def _place(self, task: Task) -> Role:
-        is_early = task.has_effects or _conflicts(task, self._touched_before, self._written_before)
+        is_early = task.has_effects or self._before_loop.must_follow(task)
         if not is_early and (span := self._span_for(task)) and self._join(task, span):
             return Role.MEMBER
         self._used_outside.update(task.buffers)
-        if not is_early and not _conflicts(task, self._touched, self._written):
+        if not is_early and not self._in_loop.must_follow(task):
             self.after.append(task)
             return Role.AFTER
         self.before.append(task)
-        self._touched_before |= task.touches
-        self._written_before |= task.writes
+        self._before_loop.add(task)
         for buffer in task.buffers:
             self._wanted.pop(buffer, None)
         return Role.BEFORE
@@ -114,22 +135,28 @@ class Group:
     def _span_for(self, task: Task) -> Span | None:
         """It makes what members need, or else it reads what they read, which then need not be kept for it."""
         made = [(output, self.uses[output.buffer].need) for output in task.outputs if output.buffer in self.uses]
-        if made:
-            span, *others = (need and supply_of(output, need) for output, need in made)
-            for other in others:
-                span = union(span, other)
-            return span if span and span.along in task.loops else None
+        if not made:
+            return self._span_of_reader(task)
+        span = reduce(union, (need and supply_of(output, need) for output, need in made))
+        return span if span and span.along in task.loops else None
+
+    def _span_of_reader(self, task: Task) -> Span | None:
         for access in task.accesses:
-            need = self.uses[access.buffer].need if access.buffer in self._wanted else None
-            for loop, cut in access.cuts.items() if need and self._may_shrink(access.buffer) else ():
-                if need and cut.axis and cut.axis.dimension == need.along and loop in task.loops:
+            buffer = access.buffer
+            if not (buffer in self._wanted and self._may_shrink(buffer) and (need := self.uses[buffer].need)):
+                continue
+            for loop, cut in access.cuts.items():
+                if cut.axis and cut.axis.dimension == need.along and loop in task.loops:
                     span = Span(loop, ratio(task.loops[loop], self.turns))
                     return span if union(need_of(access, span), need) else None
         return None
 
     def _may_shrink(self, buffer: Buffer) -> bool:
-        program = self.program
-        return program.owns(buffer) and program.last[buffer] <= self.last and buffer not in self._used_outside
+        return self.ends_life_of(buffer) and buffer not in self._used_outside
+
+    def ends_life_of(self, buffer: Buffer) -> bool:
+        """The program frees it by the group's end."""
+        return self.program.owns(buffer) and self.program.last[buffer] <= self.last
 
     def _join(self, task: Task, span: Span) -> bool:
         size = task.loops[span.along]
@@ -141,11 +168,10 @@ class Group:
         if CHECKED in task.writes and (leaves_some_out or self._may_need_guard):
             return False  # Each assertion is still made, and before all that it may guard.
         shared = self._shared | task.shared
-        if len(shared) > 1 and (SHARED in task.writes or SHARED in self._written):
+        if len(shared) > 1 and (SHARED in task.writes or SHARED in self._in_loop.written):
             return False
         self._shared = shared
-        self._touched |= task.touches
-        self._written |= task.writes
+        self._in_loop.add(task)
         self._may_need_guard |= any(each.buffer is CHECKED and not each.writes for each in task.accesses)
         self.grain = math.lcm(self.grain, span.rate.denominator)
         for access in (access for access in task.accesses if access.value):
@@ -179,7 +205,7 @@ class Group:
             self._unsettled.discard(buffer)
         else:
             self._unsettled.add(buffer)
-        if use.need and not starts_here and program.owns(buffer) and buffer not in self._touched_before:
+        if use.need and not starts_here and program.owns(buffer) and buffer not in self._before_loop.touched:
             self._wanted[buffer] = None
         else:
             self._wanted.pop(buffer, None)
@@ -214,9 +240,9 @@ class Group:
         """Both must be just as large as the task's own slice."""
         task, span = member
         pairs = [pair for pair in task.takeovers if pair[0] in self.scratch and pair[1] in self.scratch]
-        larger = {
-            each.buffer for each in task.accesses if pairs and self.scratch.get(each.buffer) != need_of(each, span)
-        }
+        if not pairs:
+            return []
+        larger = {each.buffer for each in task.accesses if self.scratch.get(each.buffer) != need_of(each, span)}
         return [pair for pair in pairs if larger.isdisjoint(pair)]
 
     def row_bytes(self, buffer: Buffer) -> int:
@@ -241,13 +267,11 @@ class Group:
         return Program(tasks, sizes, {buffer: self._cuts_of(buffer, span) for buffer, span in self.scratch.items()})
 
 
-def _conflicts(task: Task, touched: Set[Buffer], written: Set[Buffer]) -> bool:
-    """With tasks that come after it. What an earlier assertion guards may wait for a later one too."""
-    return not (touched.isdisjoint(task.writes) and written.isdisjoint(task.touches - _ONLY_CHECKED))
-
-
 def group_of(program: Program, first: int, last: int, loop: int) -> Group:
+    """One that has been priced, grown again."""
     group = Group(program, last, loop)
-    next(role for role in group.grow() if group.first == first)
+    for _ in group.grow():
+        if group.first == first:
+            break
     assert group.is_valid
     return group

@@ -13,12 +13,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ir_opt.passes.fit.groups import LONGEST, Group, group_of
-from ir_opt.passes.fit.prices import Price, prices_of
-from ir_opt.passes.fit.tasks import CHECKED, SHARED, Buffer, Program, Task
+from ir_opt.passes.fit.looks import looks_of
+from ir_opt.passes.fit.prices import Price, parts_in, prices_of
+from ir_opt.passes.fit.tasks import Buffer, Program, Task
 
 _DEEPEST = 3
 _FEW_SLICES = 64
 """With more, the thinnest is so small a part that a loop inside it would gain little."""
+_MOST_COMPARED = 16
+"""Of the earlier stretches whose last task looks the same."""
 _LOOPS_FOR_ALL_WORK = 10_000
 """To repeat all the arithmetic costs as much as this many loops."""
 
@@ -38,7 +41,7 @@ class Loop:
 
     @property
     def slices(self) -> int:
-        return -(-self.group.turns // self.thickness)
+        return parts_in(self.group.turns, self.thickness)
 
 
 class _Way(NamedTuple):
@@ -79,13 +82,15 @@ class Search:
 
     def __init__(self) -> None:
         self.looks: dict[Hashable, int] = {}
+        """A number for each way that a task can look."""
         self.offers: dict[tuple[int, int, int], list[_Offers]] = {}
+        """By the look of the last task, its loop, and the depth."""
 
 
 class Planner:
     def __init__(self, program: Program, search: Search, depth: int = 1) -> None:
         self.program, self._search, self._depth = program, search, depth
-        self.looks = [search.looks.setdefault(look, len(search.looks)) for look in _looks(program)]
+        self.looks = [search.looks.setdefault(look, len(search.looks)) for look in looks_of(program)]
         self._offers: dict[int, list[_Offers]] = {}
         self._paths: dict[int, list[_Way] | None] = {}
 
@@ -134,16 +139,15 @@ class Planner:
             end = stretch.start
 
     def _loop(self, group: Group, price: Price, thickness: int | None, target: int) -> Loop:
-        program = self.program
         whole = [buffer for buffer in group.uses if buffer not in group.scratch]
         if thickness is None:
             inner = self.inside(group)
-            steps = inner.plan(target - program.between[group.last + 1] - price.whole - price.taken_over)
+            steps = inner.plan(target - self.program.between[group.last + 1] - price.around_inner_loop)
             return Loop(group, price, group.grain, inner.program, steps, whole, ())
         needed_after = {buffer for task in group.after for buffer in task.buffers}
-        dying = [each for each in whole if program.owns(each) and program.last[each] <= group.last]
-        body, takeovers = group.body(thickness), group.takeovers([each for each in dying if each not in needed_after])
-        return Loop(group, price, thickness, body, body.tasks, whole, takeovers)
+        dying = [buffer for buffer in whole if group.ends_life_of(buffer) and buffer not in needed_after]
+        body = group.body(thickness)
+        return Loop(group, price, thickness, body, body.tasks, whole, group.takeovers(dying))
 
     # The search
 
@@ -182,17 +186,21 @@ class Planner:
                 cost = so_far.cost + _cost(price, thickness, offers.loop)
                 cost += _LOOPS_FOR_ALL_WORK * work / max(self.program.work, 1)
                 best = _Way(cost, so_far.work + work, offers.loop, price, thickness) if cost < best.cost else best
-            elif (
-                price.is_tiling and price.turns <= _FEW_SLICES * price.grain and price.whole + price.taken_over < least
-            ):
-                # An inner loop would not keep the order that lets an output take the place of an input.
-                roomiest, least = price, price.whole + price.taken_over
-        if roomiest and self._depth < _DEEPEST and (so_far := path[-roomiest.length]).cost + 2 < best.cost:
-            inner = offers.inner(roomiest)._path(room - least)
-            cost = so_far.cost + _cost(roomiest, roomiest.grain, offers.loop) + inner[-1].cost if inner else math.inf
-            if inner and not inner[-1].work and cost < best.cost:
-                return _Way(cost, so_far.work, offers.loop, roomiest)
+            elif price.is_tiling and price.turns <= _FEW_SLICES * price.grain and price.around_inner_loop < least:
+                roomiest, least = price, price.around_inner_loop
+        if roomiest and self._depth < _DEEPEST:
+            return self._best_with_inner_loop(offers, roomiest, room, path[-roomiest.length], best)
         return best
+
+    def _best_with_inner_loop(self, offers: _Offers, price: Price, room: int, so_far: _Way, best: _Way) -> _Way:
+        """The inner loop may repeat no work."""
+        if so_far.cost + 2 >= best.cost:
+            return best
+        inner = offers.inner(price)._path(room - price.around_inner_loop)
+        if not inner or inner[-1].work:
+            return best
+        cost = so_far.cost + _cost(price, price.grain, offers.loop) + inner[-1].cost
+        return _Way(cost, so_far.work, offers.loop, price) if cost < best.cost else best
 
     def _offers_at(self, last: int) -> list[_Offers]:
         if last not in self._offers:
@@ -202,7 +210,7 @@ class Planner:
 
     def _offers_like(self, last: int, loop: int) -> _Offers:
         known = self._search.offers.setdefault((self.looks[last], loop, self._depth), [])
-        for offers in known[-16:]:
+        for offers in known[-_MOST_COMPARED:]:
             if self.looks[max(0, last + 1 - len(offers.looks)) : last + 1] == offers.looks:
                 return offers
         known.append(_Offers(self, last, loop))
@@ -212,21 +220,3 @@ class Planner:
 def _cost(price: Price, thickness: int, loop: int) -> float:
     """Among equals, an outer loop wins, since its slices are contiguous."""
     return 1 + math.log2(price.turns / thickness) / 16 + price.members / 256 + loop / 128
-
-
-def _looks(program: Program) -> Iterator[Hashable]:
-    """For each task, all that a search can see of it. A buffer is known by where it was last touched."""
-    seen: dict[Buffer, tuple[int, int]] = {}
-    for index, task in enumerate(program.tasks):
-        accesses = []
-        for number, access in enumerate(task.accesses):
-            buffer = access.buffer
-            earlier, seen[buffer] = seen.get(buffer), (index, number)
-            link = earlier and (min(index - earlier[0], LONGEST + 1), earlier[1])
-            traits = buffer.shape, buffer.padding, buffer.kind, buffer.is_movable, program.sizes.get(buffer)
-            use = access.writes, access.value is None, access.number, access.is_shared, *access.cuts.items()
-            role = program.last[buffer] == index, program.cuts.get(buffer), buffer is SHARED, buffer is CHECKED
-            accesses.append((link, role, traits, use))
-        takeovers = tuple(task.buffers.index(buffer) for pair in task.takeovers for buffer in pair)
-        amounts = task.work, task.inside, task.change, task.has_effects, task.may_hold_more
-        yield tuple(accesses), tuple(task.loops.items()), takeovers, amounts

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ir_opt.passes.fit.groups import Group, Role
 from ir_opt.passes.fit.tasks import Buffer
 
-_NOTHING = -(2**62)
+_BELOW_ALL = -(2**62)
 
 
 class Price(NamedTuple):
@@ -32,6 +32,11 @@ class Price(NamedTuple):
     work_at_each_cut: int
     is_tiling: bool
 
+    @property
+    def around_inner_loop(self) -> int:
+        """An inner loop would not keep the order that lets an output take the place of an input."""
+        return self.whole + self.taken_over
+
     def thickness_for(self, room: int) -> int | None:
         """That of the fewest slices, or of a few more if those are all alike."""
         if self.outside > room or self.whole > room:
@@ -43,9 +48,15 @@ class Price(NamedTuple):
         if most < self.grain:
             return None
         units = self.turns // self.grain
-        fewest = -(-units // (most // self.grain))
-        counts = () if self.work_at_each_cut else range(fewest, fewest + fewest // 4 + 2)
-        return self.grain * -(-units // next((count for count in counts if units % count == 0), fewest))
+        slices = parts_in(units, most // self.grain)
+        if not self.work_at_each_cut:
+            slices = next((count for count in range(slices, slices + slices // 4 + 2) if units % count == 0), slices)
+        return self.grain * parts_in(units, slices)
+
+
+def parts_in(whole: int, part: int) -> int:
+    """The last may be smaller."""
+    return -(-whole // part)
 
 
 def prices_of(group: Group) -> Iterator[Price]:
@@ -63,14 +74,15 @@ class _Phase:
 
     def __init__(self, group: Group) -> None:
         self._group = group
-        self.level, self.highest = 0, _NOTHING
+        self.level, self.highest = 0, _BELOW_ALL
         self.held: set[Buffer] = set()
         """The buffers that die in it."""
 
     def add(self, *outliving: Collection[Buffer]) -> None:
+        """The group's first task. The buffers in `outliving` die later than this phase."""
         program, place = self._group.program, self._group.first
         task, sizes = program.tasks[place], program.sizes
-        mortal = (each for each in task.buffers if program.owns(each) and program.last[each] <= self._group.last)
+        mortal = filter(self._group.ends_life_of, task.buffers)
         dying = [each for each in mortal if not any(each in others for others in (self.held, *outliving))]
         born = [each for each in task.buffers if each in sizes and program.first[each] == place]
         self.held.update(dying)
@@ -87,7 +99,9 @@ class _Tally:
         """The whole buffers that die with the loop, each with its size."""
         self._each_turn: list[int] = []
         self._rest: list[int] = []
-        self._has_heir: set[int] = set()
+        """For each member, the two parts of `Price.scratch`."""
+        self._takes_over: set[int] = set()
+        """The members whose output lies in a scratch buffer that dies there."""
         self._work, self._is_tiling = 0, True
 
     def add(self, role: Role) -> None:
@@ -112,14 +126,15 @@ class _Tally:
             if buffer in group.scratch:
                 self._dying.pop(buffer, None)
                 self._add_scratch(buffer)
-            elif program.owns(buffer) and program.last[buffer] <= group.last and buffer not in self._after.held:
+            elif group.ends_life_of(buffer) and buffer not in self._after.held:
                 self._dying[buffer] = program.sizes[buffer]
 
     def _add_scratch(self, buffer: Buffer) -> None:
         group = self._group
         span, last, row = group.scratch[buffer], group.uses[buffer].last, group.row_bytes(buffer)
-        if last not in self._has_heir and any(old is buffer for _, old in group.scratch_takeovers(group.members[last])):
-            self._has_heir.add(last)
+        takeovers = () if last in self._takes_over else group.scratch_takeovers(group.members[last])
+        if any(old is buffer for _, old in takeovers):
+            self._takes_over.add(last)
             last += 1
         each_turn, rest = math.ceil(row * span.rate), row * span.halo + buffer.padding
         for member in range(last, len(group.members)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from ir_opt.analysis.lifetime.frees import freed_by, is_plain_free
 from ir_opt.analysis.lifetime.history import is_empty_allocation
@@ -13,9 +13,20 @@ from ir_opt.ir.operation import Operation
 
 
 def keep_scratch_outside(body: Block, room: int, levels: Levels) -> None:
-    """Buffers of one type whose lives do not meet become one. The largest go first."""
+    """The largest go first."""
     ops, loop = body.operations, body.owner
     heights = levels.estimated_levels(ops)
+    sized = [(levels.estimated_bytes(ops[lives[0].start].result), lives) for lives in _slots(ops)]
+    for size, lives in sorted(sized, key=lambda slot: -slot[0]):
+        alive = {place for life in lives for place in life}
+        raised = [height + size * (place not in alive) for place, height in enumerate(heights)]
+        if max(raised) <= room:
+            heights = raised
+            _hoist([(ops[life.start], ops[life.stop - 1]) for life in lives], loop)
+
+
+def _slots(ops: Sequence[Operation]) -> list[list[range]]:
+    """Each has the lives of some buffers of one type that do not meet, and so can be one."""
     ends = {freed_by(op)[0]: place for place, op in enumerate(ops) if is_plain_free(op)}
     slots: defaultdict[Hashable, list[list[range]]] = defaultdict(list)
     for place, op in enumerate(ops):
@@ -24,13 +35,7 @@ def keep_scratch_outside(body: Block, room: int, levels: Levels) -> None:
             if (slot := next((lives for lives in alike if lives[-1].stop <= place), None)) is None:
                 alike.append(slot := [])
             slot.append(range(place, ends[op.result] + 1))
-    sized = [(levels.estimated_bytes(ops[lives[0].start].result), lives) for alike in slots.values() for lives in alike]
-    for size, lives in sorted(sized, key=lambda slot: -slot[0]):
-        alive = {place for life in lives for place in life}
-        raised = [height + size * (place not in alive) for place, height in enumerate(heights)]
-        if max(raised) <= room:
-            heights = raised
-            _hoist([(ops[life.start], ops[life.stop - 1]) for life in lives], loop)
+    return [slot for alike in slots.values() for slot in alike]
 
 
 def _hoist(lives: list[tuple[Operation, Operation]], loop: Operation) -> None:

@@ -45,11 +45,9 @@ def supply_of(access: Access, need: Span) -> Span | None:
         if cut.axis and cut.axis.dimension == need.along:
             _, offset, scale, _ = cut.axis
             low, high = need.low - offset, need.high - offset
-            return (
-                None
-                if low % scale or high % scale
-                else Span(loop, ratio(need.rate, scale), low // scale, high // scale)
-            )
+            if low % scale or high % scale:
+                return None
+            return Span(loop, ratio(need.rate, scale), low // scale, high // scale)
     return None
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
+from ir_opt.analysis.flow.order import ops_in
 from ir_opt.analysis.peak.levels import Levels
 from ir_opt.ir.builder import InsertionPoint, build, inherit_origin
 from ir_opt.ir.cloning import IRMapping, clone_operation
@@ -64,15 +65,11 @@ class BlockWriter:
                 self._loop(step, scope, room - level, maker)
             else:
                 self._task(step, scope, maker)
-            for buffer in (buffer for buffer in life.dying if buffer in scope.storage):
-                allocation = buffer.allocation.interface(Allocation)
-                free = allocation and allocation.build_free(scope.storage[buffer].allocated)
-                assert free
-                scope.point.insert(free)
+            _free(life, scope)
 
     def _allocate(self, life: Life, heirs: Mapping[Buffer, Buffer], scope: Scope, maker: Maker) -> None:
         for buffer in life.born:
-            owner, model, shape = buffer, buffer.allocation, scope.shape_of(buffer)
+            owner, model, shape = buffer, buffer.allocation, scope.shape_of(buffer)  # The owner has the storage last.
             while owner in heirs:
                 owner = heirs[owner]
             if buffer.is_handed_in and buffer.root:
@@ -108,21 +105,13 @@ class BlockWriter:
 
     def _task(self, task: Task, scope: Scope, maker: Maker) -> None:
         self._provide_for(task)
-        turns, mapping = scope.turns.get(task, {}), IRMapping()
+        turns = scope.turns.get(task, {})
         if task.op is self._reading.block.owner:  # It only stands for a buffer that is handed in.
             return
         if not task.is_structured:
             task.op.move_to(self._reading.block, None)
         elif all(part.size for part in turns.values()):
-            parts = [(each, scope.operand(each, turns, maker)) for each in task.accesses if each.value]
-            for access, part in parts:
-                if access.value and access.number is None:
-                    mapping.map(access.value, part)
-            op = scope.point.insert(clone_operation(task.op, mapping))
-            for access, part in parts:
-                if access.number is not None:
-                    op.operands[access.number] = part
-            _shift_counters(op, turns, scope)
+            _shift_counters(_copy(task, turns, scope, maker), turns, scope)
 
     def _loop(self, loop: Loop, scope: Scope, room: int, maker: Maker) -> None:
         group, members = loop.group, loop.group.members[::-1]
@@ -134,12 +123,19 @@ class BlockWriter:
         of_tasks = [(span, task.loops[span.along]) for task, span in members]
         of_buffers = [(span, buffer.shape[span.along] or 0) for buffer, span in group.scratch.items()]
         extents = dict.fromkeys([*of_tasks, *of_buffers])
-        for ranges, run in groupby(range(loop.slices), lambda n: {each: _range(*each, loop, n) for each in extents}):
+
+        def ranges_in(number: int) -> dict[tuple[Span, int], Range]:
+            return {(span, extent): _range(span, extent, loop, number) for span, extent in extents}
+
+        for ranges, run in groupby(range(loop.slices), ranges_in):
             numbers, counter, inner = list(run), None, Scope(scope.point, scope)
             if len(numbers) > 1:
                 body = maker.counted_loop(*(scope.index(n, maker) for n in (numbers[0], numbers[-1] + 1, 1)))
                 counter, inner.point = body.arguments[0], InsertionPoint.at_block_terminator(body)
-            boxes = {each: {each[0].along: _placed(part, counter, numbers[0])} for each, part in ranges.items()}
+            boxes = {
+                (span, extent): {span.along: _placed(part, counter, numbers[0])}
+                for (span, extent), part in ranges.items()
+            }
             for sliced, (task, _), extent in zip(loop.body.tasks, members, of_tasks, strict=True):
                 inner.turns[sliced] = {**scope.turns.get(task, {}), **boxes[extent]}
             for buffer, extent in zip(group.scratch, of_buffers, strict=True):
@@ -147,6 +143,28 @@ class BlockWriter:
             self._steps(loop.body, loop.steps, inner, room)
             if counter:
                 keep_scratch_outside(inner.point.block, room, self._levels)
+
+
+def _free(life: Life, scope: Scope) -> None:
+    for buffer in (buffer for buffer in life.dying if buffer in scope.storage):
+        allocation = buffer.allocation.interface(Allocation)
+        free = allocation and allocation.build_free(scope.storage[buffer].allocated)
+        assert free
+        scope.point.insert(free)
+
+
+def _copy(task: Task, turns: Box, scope: Scope, maker: Maker) -> Operation:
+    """Of a structured op, on the parts of the storage that some of its turns need."""
+    operands, captured = {}, IRMapping()
+    for access in task.accesses:
+        if access.number is not None:
+            operands[access.number] = scope.operand(access, turns, maker)
+        elif access.value:
+            captured.map(access.value, scope.operand(access, turns, maker))
+    op = scope.point.insert(clone_operation(task.op, captured))
+    for number, part in operands.items():
+        op.operands[number] = part
+    return op
 
 
 def _range(span: Span, extent: int, loop: Loop, number: int) -> Range:
@@ -163,8 +181,7 @@ def _placed(part: Range, counter: Value | None, number: int) -> Range:
 
 def _shift_counters(op: Operation, turns: Box, scope: Scope) -> None:
     """A body that asks for its position gets that in the whole op."""
-    asking = [inner for inner in op.walk() if inner.implements(LoopIndex)] if turns else []
-    for inner in asking:
+    for inner in ops_in(op) if turns else ():
         part = turns.get(index.loop(inner)) if (index := inner.interface(LoopIndex)) else None
         if part and (start := scope.start_of(part, Maker.before(op))):
             start = scope.index(start, Maker.before(op)) if isinstance(start, int) else start
