@@ -6,7 +6,7 @@ as its own rewrites leave it true; asking again always gives a current one.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from ir_opt.analysis.alias.asynchrony import Waits
@@ -15,11 +15,13 @@ from ir_opt.analysis.alias.calls import CallSummaries
 from ir_opt.analysis.alias.graph import AliasGraph
 from ir_opt.analysis.alias.views import ViewRoots
 from ir_opt.analysis.flow.edges import ValueEdges
+from ir_opt.analysis.flow.graphs import reverse_postorder
 from ir_opt.analysis.flow.guards import Guards
-from ir_opt.analysis.flow.order import ProgramOrder
+from ir_opt.analysis.flow.order import ProgramOrder, ops_in
 from ir_opt.analysis.lifetime.extents import Extents
 from ir_opt.analysis.lifetime.fences import Fences
 from ir_opt.ir import revision
+from ir_opt.ir.interfaces import Call
 from ir_opt.ir.operation import Operation
 
 if TYPE_CHECKING:  # Moving frees needs neither, and should start quickly.
@@ -135,3 +137,12 @@ class ModuleAnalyses:
         if (function, conservative) not in self._functions:
             self._functions[function, conservative] = FunctionAnalyses(function, self._calls[conservative])
         return self._functions[function, conservative]
+
+    def with_callees(self, callers: Iterable[Operation]) -> list[Operation]:
+        """Some functions and all that they lead to. Each comes after those that it calls, except round a cycle."""
+
+        def callees(function: Operation) -> list[Operation]:
+            found = (self.of(function).calls.callee(op) for op in ops_in(function) if op.implements(Call))
+            return [callee for callee in found if callee][::-1]
+
+        return reverse_postorder([*callers][::-1], callees)[::-1]

@@ -86,3 +86,11 @@ def test_a_run_of_frees_is_not_limited_by_the_stack():
     module = Module.parse(chained_selects(8000))
     PassManager.parse("builtin.module(reorder-ops)").run(module)
     assert str(module).count("memref.dealloc") == 8001
+
+
+def test_a_chain_of_calls_is_not_limited_by_the_stack():
+    callers = [f"func.func @f{n}(%x: {ROW}) {{ call @f{n + 1}(%x) : ({ROW}) -> ()\n return }}" for n in range(1500)]
+    module = Module.parse("\n".join([*callers, f"func.func private @f1500({ROW})"]))
+    before = str(module)
+    PassManager.parse("builtin.module(fit-memory)").run(module)
+    assert str(module) == before

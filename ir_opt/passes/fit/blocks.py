@@ -1,27 +1,37 @@
-"""Brings the blocks of a module down to their targets. A block in a loop or a callee gets what is left around it."""
+"""Plans the blocks of a module for their targets. A block in a loop or a callee gets what is left around it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.function import FunctionAnalyses, ModuleAnalyses
 from ir_opt.analysis.peak.levels import Levels
-from ir_opt.ir.blocks import Block
 from ir_opt.ir.interfaces import Call, RegionFlow
 from ir_opt.ir.operation import Operation
-from ir_opt.passes.base import PassContext
-from ir_opt.passes.cleanup import erase_unused
-from ir_opt.passes.fit.explain import explain
-from ir_opt.passes.fit.plans import Planner, Search
+from ir_opt.ir.symbols import is_private
+from ir_opt.passes.fit.plans import Loop, Planner, Search
 from ir_opt.passes.fit.reading import BlockReading
 from ir_opt.passes.fit.recompute import Recomputation, Remade
-from ir_opt.passes.fit.tasks import Task
-from ir_opt.passes.fit.writing import BlockWriter
+from ir_opt.passes.fit.tasks import Program, Task
 
 _MOST_ROUNDS = 6
-SLACK = 1 / 32
+_SLACK = 1 / 32
 """Slices of a single row would save no more than this part of the peak, and are slow."""
+
+Targets = Mapping[Operation, int | None]
+"""For functions. None is as low as it can go, or for a private function as low as its callers need."""
+
+
+class BlockPlan(NamedTuple):
+    function: Operation
+    reading: BlockReading
+    remade: Sequence[Remade]
+    program: Program
+    """That of the reading, with those values made again."""
+    steps: Sequence[Task | Loop]
+    target: int
+    """One that it reaches."""
 
 
 class _Version(NamedTuple):
@@ -34,26 +44,41 @@ class _Version(NamedTuple):
 
 
 class _Block:
-    def __init__(self, block: Block, analyses: FunctionAnalyses, fitter: Fitter) -> None:
-        self._fitter, self._analyses, self._levels = fitter, analyses, Levels(analyses.function)
-        self._reading = BlockReading(block, analyses.dependences, self._levels, lambda op: fitter.lowest(op, analyses))
-        self.program = program = self._reading.program
-        self._plain = _Version(Planner(program, fitter.search), (), program.work * fitter.extra_percent // 100, 0)
-        self._best: _Version | None = None
+    """The search for how much of one block to make again."""
+
+    def __init__(self, function: Operation, reading: BlockReading, start: int, search: Search, percent: int) -> None:
+        self.function, self.reading, self._search = function, reading, search
+        self.start = start
+        """What the earlier blocks of its region leave alive."""
+        self._plain = _Version(Planner(reading.program, search), (), reading.program.work * percent // 100, 0)
+        self._lowest: _Version | None = None
 
     def lowest(self) -> int:
-        self._best = self._best or self._version_for(0)
-        return self._best.target
+        self._lowest = self._lowest or self._version_for(0)
+        return self._lowest.target
+
+    def is_above(self, target: int) -> bool:
+        """As it stands, with the storage that it has or with the best."""
+        reading = self.reading
+        return max([reading.program.peak, *reading.levels.estimated_levels(reading.block)]) > target
+
+    def plan(self, target: int) -> BlockPlan:
+        """If it cannot get down to the target, it goes as low as it can."""
+        lowest = self._lowest  # With little more than the least, there is no cheaper version to look for.
+        version = lowest if lowest and target <= lowest.target * (1 + _SLACK) else self._version_for(target)
+        planner, remade, spare_work, reached = version
+        if target > reached and planner.reaches(target, spare_work):
+            reached = target
+        return BlockPlan(self.function, self.reading, remade, planner.program, planner.plan(reached), reached)
 
     def _version_for(self, target: int) -> _Version:
         """Makes more and more values again, until it reaches the target or gains no more."""
         planner, remade, spare_work, _ = self._plain
-        best, enough, idle_rounds = None, self.program.peak, 0
+        best, lowest, idle_rounds = None, planner.program.peak, 0
         for _ in range(_MOST_ROUNDS):
             if target and planner.reaches(target, spare_work):
                 return _Version(planner, remade, spare_work, target)
-            enough = enough if planner.reaches(enough, spare_work) else planner.program.peak
-            lowest = enough = planner.lowest(spare_work, enough)
+            lowest = planner.lowest(spare_work, lowest if planner.reaches(lowest, spare_work) else planner.program.peak)
             if best is None or lowest < best.target * 0.97:
                 best = _Version(planner, remade, spare_work, lowest)
             elif (idle_rounds := idle_rounds + 1) == 2:
@@ -63,74 +88,71 @@ class _Block:
             if not recomputation.remade:
                 break
             spare_work -= program.work - planner.program.work
-            planner, remade = Planner(program, self._fitter.search), [*remade, *recomputation.remade]
+            planner, remade = Planner(program, self._search), [*remade, *recomputation.remade]
         assert best
         return best
 
-    def fit(self, target: int) -> bool:
-        """Returns whether it gets down to the target. If not, it goes as low as it can."""
-        best = self._best  # With little more than the least, there is no cheaper version to look for.
-        version = best if best and target <= best.target * (1 + SLACK) else self._version_for(target)
-        if version.planner.reaches(max(target, version.target), version.spare_work):
-            version = version._replace(target=max(target, version.target))
-        program, target, is_reached = version.planner.program, version.target, version.target <= target
-        steps = version.planner.plan(target)
-        if program.sizes and max(self.program.peak, *self._levels.estimated_levels(self._reading.block)) > target:
-            explain(version.remade, steps, program, self._fitter.context)
-            self._fitter.plans.append(lambda: BlockWriter(self._reading, self._levels).write(program, steps, target))
-        for step, level in zip(steps, program.levels_around(steps), strict=True):
-            if isinstance(step, Task) and step.may_hold_more:
-                self._fitter.limit(step.op, self._analyses, target - level)
-        return is_reached
 
+class ModulePlan:
+    """For some functions and all that they call. It changes no IR, and holds only until something does."""
 
-class Fitter:
-    """Give each function's `limit`, and then `carry_out` all at once. Until then the IR must not change."""
-
-    def __init__(self, context: PassContext, extra_percent: int) -> None:
-        self.context, self.extra_percent, self.search = context, extra_percent, Search()
-        self.plans: list[Callable[[], list[Operation | None]]] = []
-        self._blocks: dict[Operation, list[tuple[int, _Block]]] = {}
-        """Of an op's regions, each with the level at its start. An op comes after all that it runs."""
-        self._entered: set[Operation] = set()
-        self._callees: set[Operation] = set()
+    def __init__(self, targets: Targets, conservative: bool, extra_percent: int) -> None:
+        self._extra_percent, self._search = extra_percent, Search()
+        self.blocks: list[BlockPlan] = []
+        """Of the blocks that are to change, outer ones first."""
+        self.missed: set[Operation] = set()
+        """The functions and region ops that stay above their limits."""
+        self._inside: dict[Operation, list[_Block]] = {}
+        """For each function and region op. One comes after all that it runs."""
+        self._callees: dict[Operation, Operation] = {}
+        """By call."""
         self._limits: dict[Operation, int] = {}
+        analyses = ModuleAnalyses()
+        for function in analyses.with_callees(targets):
+            self._read(function, analyses.of(function, conservative))
+        called = set(self._callees.values())
+        for function, target in targets.items():
+            if target is not None:
+                self._limit(function, target)
+            elif not (function in called and is_private(function)):
+                self._limit(function, int(self._lowest(function) * (1 + _SLACK)))
+        for holder in reversed(self._inside):
+            if holder in self._limits:
+                self._plan(holder, self._limits[holder])
 
-    def lowest(self, op: Operation, analyses: FunctionAnalyses) -> int:
-        """The least that an op can be made to hold inside."""
-        holder = self._enter(op, analyses)
-        return max((start + block.lowest() for start, block in self._blocks.get(holder, ())), default=0)
+    def _read(self, holder: Operation, analyses: FunctionAnalyses) -> None:
+        def held_inside(op: Operation) -> int:
+            if op.implements(Call) and (callee := analyses.calls.callee(op)):
+                self._callees[op] = callee
+            elif op.implements(RegionFlow):
+                self._read(op, analyses)
+            return self._lowest(op)
 
-    def is_called(self, function: Operation) -> bool:
-        return function in self._callees
+        blocks = []
+        for region in holder.regions:
+            level = 0
+            for block in analyses.order.blocks(region):
+                reading = BlockReading(block, analyses.dependences, Levels(analyses.function), held_inside)
+                blocks.append(_Block(analyses.function, reading, level, self._search, self._extra_percent))
+                level += reading.program.between[-1]
+        self._inside[holder] = blocks
 
-    def limit(self, op: Operation, analyses: FunctionAnalyses, target: int) -> None:
-        holder = self._enter(op, analyses)
+    def _lowest(self, op: Operation) -> int:
+        """The least that it can be made to hold inside. A call that closes a cycle counts as nothing."""
+        blocks = self._inside.get(self._callees.get(op, op), ())
+        return max((block.start + block.lowest() for block in blocks), default=0)
+
+    def _limit(self, op: Operation, target: int) -> None:
+        holder = self._callees.get(op, op)
         self._limits[holder] = min(target, self._limits.get(holder, target))
 
-    def _enter(self, op: Operation, analyses: FunctionAnalyses) -> Operation:
-        """Returns the op whose regions run: itself, or its callee."""
-        if op.implements(Call) and (callee := analyses.calls.callee(op)):
-            self._callees.add(callee)
-            op, analyses = callee, self.context.analyses_like(analyses)(callee)
-        if op not in self._entered and (op is analyses.function or op.implements(RegionFlow)):
-            self._entered.add(op)
-            found = []
-            for region in op.regions:
-                level = 0
-                for block in analyses.order.blocks(region):
-                    found.append((level, reading := _Block(block, analyses, self)))
-                    level += reading.program.between[-1]
-            self._blocks[op] = found
-        return op
-
-    def carry_out(self) -> set[Operation]:
-        """Returns the ops that stay above their limits."""
-        missed = set()
-        for op, blocks in reversed(self._blocks.items()):
-            for start, block in blocks if op in self._limits else ():
-                if not block.fit(self._limits[op] - start):
-                    missed.add(op)
-        # Inner blocks first, since an outer one may replace what they name. Until then, all that it names must stay.
-        erase_unused([op for plan in reversed(self.plans) for op in plan()])
-        return missed
+    def _plan(self, holder: Operation, limit: int) -> None:
+        for block in self._inside[holder]:
+            plan = block.plan(limit - block.start)
+            if plan.target > limit - block.start:
+                self.missed.add(holder)
+            if plan.program.sizes and block.is_above(plan.target):
+                self.blocks.append(plan)
+            for step, level in zip(plan.steps, plan.program.levels_around(plan.steps), strict=True):
+                if isinstance(step, Task) and step.may_hold_more:
+                    self._limit(step.op, plan.target - level)

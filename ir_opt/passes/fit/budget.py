@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
 from ir_opt.analysis.find_functions import describe, functions
 from ir_opt.analysis.peak.excess import error_at_peak, peaks_of
 from ir_opt.analysis.peak.levels import Levels
 from ir_opt.analysis.peak.profile import SpaceProfile
-from ir_opt.ir.cloning import clone_operation
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.symbols import is_private
 from ir_opt.passes.base import BufferPass, CompositePass, Pass, PassContext
-from ir_opt.passes.fit.blocks import SLACK, Fitter
+from ir_opt.passes.fit.blocks import ModulePlan, Targets
+from ir_opt.passes.fit.explain import explain
+from ir_opt.passes.fit.trials import Trial
+from ir_opt.passes.fit.writing import write
 from ir_opt.passes.minimize_peak_memory import MinimizePeakMemory
 from ir_opt.units import Bytes, size_text
 
 _MOST_TRIALS = 4
-
-_Targets = Mapping[Operation, int | None]
-"""For functions. None is as low as it can go, or for a private function as low as its callers need."""
+"""After these, a function that still does not fit goes as low as it can."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class FitMemory(_Options, CompositePass):
 
 @dataclass(frozen=True)
 class SliceAndRecompute(_Options):
+    """The stage that `--fit-memory` adds to those of `--minimize-peak-memory`."""
+
     name = "fit-memory"
 
     def run_on_module(self, root: Operation, context: PassContext) -> None:
@@ -59,39 +61,45 @@ class SliceAndRecompute(_Options):
             for function, peak in peaks.items()
             if peak.is_lower_bound or peak.peak > self.budget
         }
-        if targets:
-            is_exact = all(map(_is_counted_exactly, targets))
-            self._fit(targets if is_exact else self._corrected(root, targets, self.budget, context), context)
-            for function, peak in peaks_of(root, context.arguments_of).items():
-                self._judge(function, peak, self.budget, context)
+        if not targets:
+            return
+        if all(map(_is_counted_exactly, targets)):
+            self._fit(targets, context)
+            peaks = peaks_of(root, context.arguments_of)
+        else:
+            peaks = self._fit_by_trials(root, targets, self.budget, context)
+        for function, peak in peaks.items():
+            self._judge(function, peak, self.budget, context)
 
-    def _fit(self, targets: _Targets, context: PassContext) -> set[Operation]:
-        """Returns the functions that it has no plan for."""
-        fitter = Fitter(context, self.max_extra_work)
-        analyses = {function: context.analyses.of(function, self.conservative) for function in targets}
-        lowest = {each: fitter.lowest(each, analyses[each]) for each, target in targets.items() if target is None}
-        for function, target in targets.items():
-            if target is not None:
-                fitter.limit(function, analyses[function], target)
-            elif not (fitter.is_called(function) and is_private(function)):
-                fitter.limit(function, analyses[function], int(lowest[function] * (1 + SLACK)))
-        return fitter.carry_out()
+    def _plan(self, targets: Targets) -> ModulePlan:
+        return ModulePlan(targets, self.conservative, self.max_extra_work)
 
-    def _corrected(self, root: Operation, targets: _Targets, budget: int, context: PassContext) -> _Targets:
-        """A plan only estimates what loops, calls and dynamic sizes hold. So it is tried on copies, ever lower."""
-        for trial in range(1, _MOST_TRIALS + 1):
-            copy = clone_operation(root)
-            twins = dict(zip(functions(root), functions(copy), strict=True))
-            missed = self._fit({twins[function]: target for function, target in targets.items()}, PassContext())
-            found = peaks_of(copy, context.arguments_of)
-            over = {each: peak.peak for each, twin in twins.items() if (peak := found.get(twin)) and peak.peak > budget}
-            copy.erase()
-            aims = {each: aim for each in over if twins[each] not in missed and (aim := targets.get(each))}
-            lower = {each: int(aim * (budget / over[each]) ** trial) for each, aim in aims.items()}
-            if not lower:
+    def _fit(self, targets: Targets, context: PassContext) -> None:
+        blocks = self._plan(targets).blocks
+        explain(blocks, context)
+        write(blocks)
+
+    def _fit_by_trials(
+        self, root: Operation, targets: Targets, budget: int, context: PassContext
+    ) -> dict[Operation, SpaceProfile]:
+        """A plan only estimates what loops, calls and dynamic sizes hold, so it may take a lower target to meet the
+        budget. Returns the peaks of the plan that is kept."""
+        for number in count(1):
+            trial = Trial(plan := self._plan(targets))
+            peaks = peaks_of(root, context.arguments_of)
+            over = {function: peak.peak for function, peak in peaks.items() if peak.peak > budget}
+            lower: Targets = {
+                function: int(target * (budget / peak) ** number)
+                for function, peak in over.items()
+                if number < _MOST_TRIALS and function not in plan.missed and (target := targets.get(function))
+            }
+            following = {**targets, **(lower or dict.fromkeys(over))}
+            if following == targets or number > _MOST_TRIALS:
                 break
-            targets = {**targets, **lower}
-        return {**targets, **dict.fromkeys(over)}
+            trial.take_back()
+            targets = following
+        trial.keep(context)
+        return peaks
 
     def _judge(self, function: Operation, peak: SpaceProfile, budget: int, context: PassContext) -> None:
         name, reached = describe(function), peak.bound_text(peak.peak)
@@ -107,6 +115,7 @@ class SliceAndRecompute(_Options):
 
 
 def _is_counted_exactly(function: Operation) -> bool:
+    """It is one block, whose sizes are static, with no call and no region that allocates."""
     blocks, levels = [block for region in function.regions for block in region.blocks], Levels(function)
     changes = map(levels.change_at, blocks[0])
     return len(blocks) == 1 and all(change.is_exact and isinstance(change.allocated, int) for change in changes)

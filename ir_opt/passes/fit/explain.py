@@ -5,13 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ir_opt.passes.base import PassContext
+from ir_opt.passes.fit.blocks import BlockPlan
 from ir_opt.passes.fit.plans import Loop
 from ir_opt.passes.fit.recompute import Remade
 from ir_opt.passes.fit.tasks import Program, Task
 from ir_opt.units import size_text
 
 
-def explain(remade: Sequence[Remade], steps: Sequence[Task | Loop], program: Program, context: PassContext) -> None:
+def explain(plans: Sequence[BlockPlan], context: PassContext) -> None:
+    """Before they are written."""
+    for plan in plans:
+        _explain(plan.remade, plan.steps, plan.program, context)
+
+
+def _explain(remade: Sequence[Remade], steps: Sequence[Task | Loop], program: Program, context: PassContext) -> None:
     def share(extra: int) -> str:
         return f"{extra / program.work:.2%} more arithmetic" if extra else "no more arithmetic"
 
@@ -30,4 +37,4 @@ def explain(remade: Sequence[Remade], steps: Sequence[Task | Loop], program: Pro
                 f"which saves {size_text(max(saved, 0))} for {share((loop.slices - 1) * loop.price.work_at_each_cut)}",
             )
             context.statistics["loops made"] += 1
-            explain((), loop.steps, loop.body, context)
+            _explain((), loop.steps, loop.body, context)

@@ -36,7 +36,7 @@ class BlockReading:
     def __init__(
         self, block: Block, dependences: Dependences, levels: Levels, held_inside: Callable[[Operation], int]
     ) -> None:
-        self.block, self._levels, self._held_inside = block, levels, held_inside
+        self.block, self.levels, self._held_inside = block, levels, held_inside
         self._dependences, self._histories = dependences, dependences.histories
         self.floating: dict[Operation, None] = {}
         """The allocations and views, which stand wherever they are first needed."""
@@ -95,7 +95,7 @@ class BlockReading:
 
     def _add_movable(self, root: Value, model: Operation) -> Buffer:
         buffer = Buffer(root, static_shape(root), padding_of(model), _kind_of(model), is_movable=True, model=model)
-        self._current[root], self._sizes[buffer] = buffer, self._levels.estimated_bytes(model.result)
+        self._current[root], self._sizes[buffer] = buffer, self.levels.estimated_bytes(model.result)
         return buffer
 
     def _ends_movable_buffer(self, free: Operation) -> bool:
@@ -147,12 +147,12 @@ class BlockReading:
             self._needs |= {result: [results] for result in op.results}
         if has_effects := not is_plain_free(op) or op.implements(CurrentDevice):
             accesses.append(Access(CHECKED, False))
-        change = self._levels.change_at(op)
+        change = self.levels.change_at(op)
         task = Task(op, accesses, has_effects=has_effects, may_hold_more=change.may_hold_more)
         task.inside = self._held_inside(op) if change.may_hold_more else estimate(change.allocated)
-        task.change = self._levels.estimated_net_change(op)
+        task.change = self.levels.estimated_net_change(op)
         if change.may_hold_more:
-            task.change -= sum(self._levels.estimated_bytes(each) for each in op.operands if self._is_given(each, op))
+            task.change -= sum(self.levels.estimated_bytes(each) for each in op.operands if self._is_given(each, op))
         return task
 
     def _is_given(self, value: Value, op: Operation) -> bool:

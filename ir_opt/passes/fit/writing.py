@@ -10,7 +10,6 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from ir_opt.analysis.flow.order import ops_in
-from ir_opt.analysis.peak.levels import Levels
 from ir_opt.ir.builder import InsertionPoint, build, inherit_origin
 from ir_opt.ir.cloning import IRMapping, clone_operation
 from ir_opt.ir.interfaces import Allocation
@@ -18,7 +17,8 @@ from ir_opt.ir.interfaces.structure import LoopIndex
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import MemRefType, element_of
 from ir_opt.ir.values import Value
-from ir_opt.passes.cleanup import is_erased
+from ir_opt.passes.cleanup import erase_unused, is_erased
+from ir_opt.passes.fit.blocks import BlockPlan
 from ir_opt.passes.fit.plans import Loop
 from ir_opt.passes.fit.reading import BlockReading
 from ir_opt.passes.fit.scopes import Box, Range, Scope
@@ -29,9 +29,17 @@ from ir_opt.rewrite import views
 from ir_opt.rewrite.maker import Maker
 
 
+def write(plans: Sequence[BlockPlan]) -> None:
+    """Inner blocks go first, since an outer one may replace what they name. Until then, all that it names must stay."""
+    leftovers = []
+    for plan in reversed(plans):
+        leftovers += BlockWriter(plan.reading).write(plan.program, plan.steps, plan.target)
+    erase_unused(leftovers)
+
+
 class BlockWriter:
-    def __init__(self, reading: BlockReading, levels: Levels) -> None:
-        self._reading, self._levels = reading, levels
+    def __init__(self, reading: BlockReading) -> None:
+        self._reading = reading
         self._floating = dict(reading.floating)
         self._replaced: dict[Operation, Value] = {}
         """The allocations that come to lie in a buffer that was handed in."""
@@ -142,7 +150,7 @@ class BlockWriter:
                 inner.parts[buffer] = {**scope.parts.get(buffer, {}), **boxes[extent]}
             self._steps(loop.body, loop.steps, inner, room)
             if counter:
-                keep_scratch_outside(inner.point.block, room, self._levels)
+                keep_scratch_outside(inner.point.block, room, self._reading.levels)
 
 
 def _free(life: Life, scope: Scope) -> None:
