@@ -11,10 +11,10 @@ from collections.abc import Callable, Sequence
 
 from ir_opt.analysis.access.footprints import structure_of
 from ir_opt.analysis.find_functions import functions
-from ir_opt.analysis.function import FunctionAnalyses
+from ir_opt.analysis.function import FunctionAnalyses, ModuleAnalyses
 from ir_opt.analysis.lifetime.frees import is_plain_free
 from ir_opt.analysis.peak.ledger import Kind
-from ir_opt.analysis.peak.profile import Buffer, SpaceProfile, profile
+from ir_opt.analysis.peak.profile import Buffer, SpaceProfile, profile_functions
 from ir_opt.analysis.predicates import is_pure_view
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import Diagnostic, note
@@ -30,8 +30,10 @@ _MOST_NOTES = 6
 def peaks_of(
     root: Operation, arguments_of: Callable[[Operation], Sequence[StaticValue]]
 ) -> dict[Operation, SpaceProfile]:
-    """In the default memory space, of each function that has any."""
-    pairs = zip(functions(root), profile(root, arguments_of), strict=True)
+    """In the default memory space, of each function that has any. Callees count, also those outside the root."""
+    own = list(functions(root))
+    profiles = profile_functions([*own, *ModuleAnalyses().with_callees(own)], arguments_of)
+    pairs = zip(own, profiles, strict=False)
     return {function: found.spaces[None] for function, found in pairs if None in found.spaces}
 
 

@@ -115,7 +115,14 @@ class FunctionProfile(NamedTuple):
 
 def profile(root: Operation, arguments_of: Callable[[Operation], Sequence[StaticValue]]) -> list[FunctionProfile]:
     """Of each function under `root`, given what is known of its leading arguments."""
-    bodies, analyses = dict.fromkeys(functions(root)), ModuleAnalyses()
+    return profile_functions(functions(root), arguments_of)
+
+
+def profile_functions(
+    wanted: Iterable[Operation], arguments_of: Callable[[Operation], Sequence[StaticValue]]
+) -> list[FunctionProfile]:
+    """A call of any other function counts as that of an external one."""
+    bodies, analyses = dict.fromkeys(wanted), ModuleAnalyses()
     with room_to_recurse():
         outlines = {function: Outline(analyses.of(function), bodies) for function in bodies}
         sizes = Sizes(outlines)
