@@ -8,7 +8,7 @@ from differential import generator, tensors
 from differential.check import Mismatch
 from differential.fitting import FIT, Fitted
 from differential.tensors import networks
-from ir_opt.passes.fit import cuts, groups, writing
+from ir_opt.passes.fit import cuts, groups, parts, writing
 from ir_opt.passes.fit.plans import Loop
 
 
@@ -65,6 +65,12 @@ def written(monkeypatch):
         tally.update(features(writer._reading, program, steps))
         return write(writer, program, steps, target)
 
+    def splitting(history, split):
+        tally["a buffer in parts"] += 1
+        carry_out(history, split)
+
+    carry_out, tally["a buffer in parts"] = parts._carry_out, 0
+    monkeypatch.setattr(parts, "_carry_out", splitting)
     monkeypatch.setattr(writing.BlockWriter, "write", counting)
     return tally
 

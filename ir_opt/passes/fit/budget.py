@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -15,6 +15,7 @@ from ir_opt.ir.operation import Operation
 from ir_opt.passes.base import BufferPass, CompositePass, Pass, PassContext
 from ir_opt.passes.fit.blocks import ModulePlan, Targets
 from ir_opt.passes.fit.explain import explain
+from ir_opt.passes.fit.parts import split_into_parts
 from ir_opt.passes.fit.trials import Trial
 from ir_opt.passes.fit.writing import write
 from ir_opt.passes.minimize_peak_memory import MinimizePeakMemory
@@ -53,6 +54,7 @@ class SliceAndRecompute(_Options):
 
     def run_on_module(self, root: Operation, context: PassContext) -> None:
         if self.budget is None:
+            self._split(functions(root), context)
             self._fit(dict.fromkeys(functions(root)), context)
             return
         peaks = peaks_of(root, context.arguments_of)
@@ -63,6 +65,7 @@ class SliceAndRecompute(_Options):
         }
         if not targets:
             return
+        self._split(targets, context)
         if all(map(_is_counted_exactly, targets)):
             self._fit(targets, context)
             peaks = peaks_of(root, context.arguments_of)
@@ -70,6 +73,10 @@ class SliceAndRecompute(_Options):
             peaks = self._fit_by_trials(root, targets, self.budget, context)
         for function, peak in peaks.items():
             self._judge(function, peak, self.budget, context)
+
+    def _split(self, callers: Iterable[Operation], context: PassContext) -> None:
+        for function in context.analyses.with_callees(callers):
+            split_into_parts(context.analyses.of(function, self.conservative).dependences, context)
 
     def _plan(self, targets: Targets) -> ModulePlan:
         return ModulePlan(targets, self.conservative, self.max_extra_work)

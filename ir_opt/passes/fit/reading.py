@@ -14,7 +14,7 @@ from ir_opt.analysis.access.uses import is_understood, uses_in
 from ir_opt.analysis.access.windows import is_injective, root_of
 from ir_opt.analysis.flow.order import ops_in
 from ir_opt.analysis.lifetime.frees import freed_by, is_plain_free
-from ir_opt.analysis.lifetime.history import is_empty_allocation
+from ir_opt.analysis.lifetime.history import Histories, is_empty_allocation
 from ir_opt.analysis.peak.levels import Levels
 from ir_opt.analysis.predicates import padding_of
 from ir_opt.ir.blocks import Block
@@ -57,7 +57,7 @@ class BlockReading:
     def _read(self, op: Operation) -> Task | None:
         if op.has_trait(Trait.CONSTANT) or op.has_trait(Trait.LEADS_BLOCK):
             return None
-        if is_new := op.next is not None and is_empty_allocation(op) and self._can_move(op.result, op):
+        if is_new := op.next is not None and is_empty_allocation(op) and can_move(op.result, op, self._histories):
             self._add_movable(op.result, op)
         if is_new or _is_floating_view(op):
             self.floating[op] = None
@@ -79,19 +79,11 @@ class BlockReading:
         model = self._histories.inherited.get(argument)
         if not model or model.operands or model.result.type != argument.type:
             return None
-        if self._histories.fences.is_observed(argument) or not self._can_move(argument, model):
+        if self._histories.fences.is_observed(argument) or not can_move(argument, model, self._histories):
             return None
         buffer = self._add_movable(argument, model)
         size = self._sizes[buffer]
         return Task(self.block.owner, [Access(buffer, True)], has_effects=True, inside=-size, change=-size)
-
-    def _can_move(self, root: Value, model: Operation) -> bool:
-        allocation, type = model.interface(Allocation), root.type
-        if not (allocation and allocation.free) or model.is_opaque:
-            return False
-        if not isinstance(type, MemRefType) or type.layout or type.element_count == 0:
-            return False
-        return self._histories.fences.is_unfenced(model) and self._histories.of_buffer(root) is not None
 
     def _add_movable(self, root: Value, model: Operation) -> Buffer:
         buffer = Buffer(root, static_shape(root), padding_of(model), _kind_of(model), is_movable=True, model=model)
@@ -201,6 +193,16 @@ class BlockReading:
         old = self._current[root]
         self._current[root] = new = replace(old)
         self._sizes[new] = self._sizes[old]
+
+
+def can_move(root: Value, model: Operation, histories: Histories) -> bool:
+    """Whether a buffer that is allocated like the model could lie elsewhere, or in pieces."""
+    allocation, type = model.interface(Allocation), root.type
+    if not (allocation and allocation.free) or model.is_opaque:
+        return False
+    if not isinstance(type, MemRefType) or type.layout or type.element_count == 0:
+        return False
+    return histories.fences.is_unfenced(model) and histories.of_buffer(root) is not None
 
 
 def _is_floating_view(op: Operation) -> bool:

@@ -91,16 +91,16 @@ class Scope:
             part = turns[loop].scaled(cut.step)
             is_held = storage and cut.axis and cut.axis.dimension in storage.box
             (held if is_held else rest)[cut.dimension] = part._replace(size=part.size + cut.overhang)
-        return self._view(access.value, held, access.buffer, maker) if storage else access.value, rest
+        return self.view(access.value, held, access.buffer, maker) if storage else access.value, rest
 
-    def _view(self, view: Value, box: Box, buffer: Buffer, maker: Maker) -> Value:
+    def view(self, view: Value, box: Box, buffer: Buffer, maker: Maker) -> Value:
         """A box of a view, made by the same ops from storage that may hold only a part of its root."""
         storage, op = self.storage[buffer], view.defining_op
         if view is buffer.root or op is None:
             return self._part(storage.shaped, {d: part.within(storage.box[d]) for d, part in box.items()}, maker)
         axes = [(axis, part) for d, part in box.items() if (axis := axis_in_source(op, d))]
         of_source = {axis.dimension: part.scaled(axis.scale, axis.offset) for axis, part in axes}
-        source = self._view(op.operands[0], of_source, buffer, maker)
+        source = self.view(op.operands[0], of_source, buffer, maker)
         return self._once((op, source, *box.items()), lambda: _like(op, source, box, Maker(maker.point, op)))
 
     def _part(self, whole: Value, box: Box, maker: Maker) -> Value:

@@ -15,7 +15,7 @@ from ir_opt.ir.cloning import IRMapping, clone_operation
 from ir_opt.ir.interfaces import Allocation
 from ir_opt.ir.interfaces.structure import LoopIndex
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.types import MemRefType, element_of
+from ir_opt.ir.types import Dimension, MemRefType, element_of
 from ir_opt.ir.values import Value
 from ir_opt.passes.cleanup import erase_unused, is_erased
 from ir_opt.passes.fit.blocks import BlockPlan
@@ -73,11 +73,12 @@ class BlockWriter:
                 self._loop(step, scope, room - level, maker)
             else:
                 self._task(step, scope, maker)
-            _free(life, scope)
+            for buffer in (buffer for buffer in life.dying if buffer in scope.storage):
+                scope.point.insert(free_of(scope.storage[buffer].allocated, buffer.allocation))
 
     def _allocate(self, life: Life, heirs: Mapping[Buffer, Buffer], scope: Scope, maker: Maker) -> None:
         for buffer in life.born:
-            owner, model, shape = buffer, buffer.allocation, scope.shape_of(buffer)  # The owner has the storage last.
+            owner, shape = buffer, scope.shape_of(buffer)  # The owner has the storage last.
             while owner in heirs:
                 owner = heirs[owner]
             if buffer.is_handed_in and buffer.root:
@@ -87,10 +88,7 @@ class BlockWriter:
             elif not owner.is_movable:  # Other ops know it by its root.
                 scope.store(buffer, self._provide(owner.allocation.result), maker)
             elif 0 not in shape:  # A slice may need nothing of a part of a concatenation.
-                type = MemRefType(shape, element_of(model.result.type))
-                new = inherit_origin(build(model.name, model.operands, [type], model.attributes), model)
-                new.result.name = model.result.name
-                scope.store(buffer, scope.point.insert(new).result, maker)
+                scope.store(buffer, scope.point.insert(allocate_like(buffer.allocation, shape)).result, maker)
         for buffer, old in life.taken.items():
             if buffer.is_movable and old in scope.storage:
                 scope.store(buffer, scope.storage[old].allocated, maker)
@@ -119,7 +117,7 @@ class BlockWriter:
         if not task.is_structured:
             task.op.move_to(self._reading.block, None)
         elif all(part.size for part in turns.values()):
-            _shift_counters(_copy(task, turns, scope, maker), turns, scope)
+            copy_of_slice(task, turns, scope, maker)
 
     def _loop(self, loop: Loop, scope: Scope, room: int, maker: Maker) -> None:
         group, members = loop.group, loop.group.members[::-1]
@@ -153,15 +151,23 @@ class BlockWriter:
                 keep_scratch_outside(inner.point.block, room, self._reading.levels)
 
 
-def _free(life: Life, scope: Scope) -> None:
-    for buffer in (buffer for buffer in life.dying if buffer in scope.storage):
-        allocation = buffer.allocation.interface(Allocation)
-        free = allocation and allocation.build_free(scope.storage[buffer].allocated)
-        assert free
-        scope.point.insert(free)
+def allocate_like(model: Operation, shape: Sequence[Dimension]) -> Operation:
+    """With the same dynamic sizes. It is in no block."""
+    type = MemRefType(shape, element_of(model.result.type))
+    new = inherit_origin(build(model.name, model.operands, [type], model.attributes), model)
+    new.result.name = model.result.name
+    return new
 
 
-def _copy(task: Task, turns: Box, scope: Scope, maker: Maker) -> Operation:
+def free_of(buffer: Value, model: Operation) -> Operation:
+    """For a buffer that is allocated like the model. It is in no block."""
+    allocation = model.interface(Allocation)
+    free = allocation and allocation.build_free(buffer)
+    assert free
+    return free
+
+
+def copy_of_slice(task: Task, turns: Box, scope: Scope, maker: Maker) -> None:
     """Of a structured op, on the parts of the storage that some of its turns need."""
     operands, captured = {}, IRMapping()
     for access in task.accesses:
@@ -172,7 +178,7 @@ def _copy(task: Task, turns: Box, scope: Scope, maker: Maker) -> Operation:
     op = scope.point.insert(clone_operation(task.op, captured))
     for number, part in operands.items():
         op.operands[number] = part
-    return op
+    _shift_counters(op, turns, scope)
 
 
 def _range(span: Span, extent: int, loop: Loop, number: int) -> Range:

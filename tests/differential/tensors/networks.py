@@ -59,6 +59,22 @@ def regrouped(block):
     block.random.choice([arithmetic.reduce, arithmetic.normalize, arithmetic.stencil, arithmetic.accumulate])(block)
 
 
+def projected(block):
+    """One wide value is read in parts, as a fused projection is. They may overlap, leave a gap, or be written."""
+    count, width = block.random.choice([2, 3]), block.random.choice([2, 4])
+    wide = _widened(block, _small(block), [count * width])
+    if block.chance(0.5):
+        wide = write(block, Nest([whole(wide), whole(block.input(wide.type.sizes))], whole(wide), ("addf", 0, 1)))
+    last, starts = len(wide.type.sizes) - 1, [number * width for number in range(count)]
+    starts[-1] -= block.chance(0.15)
+    parts = [views.along(block, wide, last, start, width) for start in starts[block.chance(0.1) :]]
+    if block.chance(0.3):
+        write(block, Nest([whole(parts[0]), whole(parts[-1])], whole(parts[0]), ("subf", 0, 1)))
+    body = ("mulf", 0, ("subf", len(parts) - 1, len(parts) // 2))
+    block.made(write(block, Nest([*map(whole, parts)], whole(block.allocate(parts[0].type.sizes)), body)))
+    block.random.choice([arithmetic.reduce, arithmetic.normalize])(block)
+
+
 def training(block):
     """Each activation is idle until a backward pass reads it. What it is made from may change meanwhile."""
     state, activations = _small(block), []
@@ -90,7 +106,7 @@ class _Style(tensors.Style):
         )
         self.forms = choose([["named"], ["named", "generic"]])
         self.noalias = choose([0, 1, 1])
-        self.weights |= choose([{bottleneck: 12}, {windows: 12}, {regrouped: 12}, {training: 6}])
+        self.weights |= choose([{bottleneck: 12}, {windows: 12}, {regrouped: 12}, {training: 6}, {projected: 12}])
         self.weights |= choose([{}, {bottleneck: 4}, {control.time_loop: 4, control.carrying_loop: 4, control.call: 4}])
 
 
