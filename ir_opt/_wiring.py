@@ -35,7 +35,7 @@ def _parse_module(text: str | bytes, name: str, aliases: Aliases) -> Module:
 
 
 def _parse_term(rule: str, text: str) -> Term:
-    from ir_opt.syntax.cursor import parse_term
+    from ir_opt.syntax.parser import parse_term
 
     return parse_term(rule, text)
 

@@ -8,6 +8,7 @@ MAX_DEPTH = 256
 
 _FRAMES_NEEDED = 30 * MAX_DEPTH
 
+TOO_DEEP = f"regions nest at most {MAX_DEPTH} deep"
 TOO_LONG = "more than 64 times the size of the file"
 
 

@@ -14,7 +14,7 @@ from ir_opt.ir.diagnostics import MLIRError, note
 from ir_opt.ir.dominance import DominatorTree
 from ir_opt.ir.guards import expect_live
 from ir_opt.ir.interfaces import Branch, Call, RegionFlow, select
-from ir_opt.ir.limits import MAX_DEPTH, room_to_recurse
+from ir_opt.ir.limits import MAX_DEPTH, TOO_DEEP, room_to_recurse
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.symbols import SymbolTables
@@ -113,8 +113,8 @@ class _Verifier:
 
     def regions(self, op: Operation) -> None:
         self.depth += 1
-        if self.depth > MAX_DEPTH + 1:
-            raise op.error(f"is nested more than {MAX_DEPTH} regions deep")
+        if self.depth > MAX_DEPTH:
+            _check_flat(op)
         outside, definition = self.in_scope, op.prototype.definition
         if definition.traits:
             if op.has_trait(Trait.ISOLATED):
@@ -202,6 +202,13 @@ def _outline(op: Operation) -> Hashable:
 
 def _is_unknown(op: Operation) -> bool:
     return op.prototype.definition.signature is None and not op.has_trait(Trait.FUNCTION)
+
+
+def _check_flat(deepest: Operation) -> None:
+    """A region that an op's format leaves out counts too, since its generic form has it."""
+    for op in [op for region in deepest.regions for block in region.blocks for op in block]:
+        if op.regions or (op.prototype.definition.region_count != 0 and not op.is_opaque):
+            raise MLIRError(TOO_DEEP, op.position)
 
 
 def _check_declarations(op: Operation) -> None:

@@ -15,6 +15,7 @@ from ir_opt.ir.floats import float_text
 from ir_opt.ir.locations import Location, LocationAttr
 from ir_opt.ir.term import Part, Term, separated
 from ir_opt.ir.types import Dimension, FloatType, IntegerType, MemRefType, ScalarType, ShapedType, Type
+from ir_opt.syntax.lexical import TRIVIA, pattern
 from ir_opt.syntax.resources import KEYWORD, with_keys
 from ir_opt.syntax.shapes import Argument
 from ir_opt.syntax.tables import Token, unchanged
@@ -28,6 +29,7 @@ _MAX_INTEGER_WIDTH = 2**24 - 1
 _MAX_DIGITS = 3500  # Even in hexadecimal, Python will then print it.
 _SHORT_LITERAL = 4096
 _FLOAT = r"-?(?<!\w)\d+\.\d*(?:[eE][-+]?\d+)?"
+_SIZE = pattern(r"\[\d+\]|\d+|[?*]")
 _MAX_AFFINE_LENGTH = 10_000
 
 Variables = tuple[Sequence[str], Sequence[str]]
@@ -93,8 +95,12 @@ def _renamer(variables: Variables) -> Callable[[str], str]:
     return rename
 
 
+def _without_gaps(token: str) -> str:
+    return "".join((TRIVIA.sub("", token) if "/" in token else token).split())
+
+
 def _sizes(dimensions: str | None) -> list[str]:
-    return re.findall(r"\[\d+\]|\d+|[?*]", "".join((dimensions or "").split()))
+    return _SIZE.findall(_without_gaps(dimensions or ""))
 
 
 @lru_cache(16)
@@ -112,7 +118,7 @@ def _items(self: object, *items: Any) -> tuple[Any, ...]:
 
 
 class Actions:
-    """The cursor has put a token's meaning in its `value`: a string's text, a name's hole, a term."""
+    """`rules.py` has put a token's meaning in its `value`: a string's text, a name's hole, a term."""
 
     results = generic_head = generic_tail = type_list = strides = expressions = constraints = names = _items
     subscripts = unchanged = staticmethod(unchanged)
@@ -283,7 +289,7 @@ class Actions:
         return IntegerSetAttr(len(variables[0]), len(variables[1]), [renamed(c, rename).text for c in constraints])
 
     def binary(self, left: AffineExpr, operator: Token, right: AffineExpr) -> AffineExpr:
-        symbol = "".join(operator.split())
+        symbol = _without_gaps(operator)
         if len(left.postfix) + len(right.postfix) >= _MAX_AFFINE_LENGTH:
             raise MLIRError(f"an affine expression has at most {_MAX_AFFINE_LENGTH} operands and operators")
         return AffineExpr(f"{left.text} {symbol} {right.text}", (*left.postfix, *right.postfix, symbol))

@@ -2,108 +2,37 @@
 
 from __future__ import annotations
 
-import builtins
-import functools
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar, cast
-
-from lark.parsers.lalr_analysis import Shift
-from lark.parsers.lalr_parser_state import ParserState
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from ir_opt.ir.attributes import Attribute, DictionaryAttr, SymbolRefAttr
 from ir_opt.ir.diagnostics import MLIRError, note
-from ir_opt.ir.limits import MAX_DEPTH, TOO_LONG, expansion_limit
-from ir_opt.ir.locations import Aliases, Location, LocationAttr, LocationReference
-from ir_opt.ir.resources import ResourceTable
+from ir_opt.ir.locations import Aliases, Location
 from ir_opt.ir.source import Position, Source
-from ir_opt.ir.term import Part, Term
+from ir_opt.ir.term import Term
 from ir_opt.ir.types import Type
-from ir_opt.syntax import lexical, recipes
-from ir_opt.syntax.actions import Actions, FaultAtNextToken, integer
+from ir_opt.syntax import lexical
+from ir_opt.syntax.actions import integer
+from ir_opt.syntax.file_scope import FileScope
 from ir_opt.syntax.lexical import HOLE, NAME, TRIVIA, match_end, pattern
 from ir_opt.syntax.locations import usual_location
-from ir_opt.syntax.resources import mention_at, with_keys
-from ir_opt.syntax.tables import Parser, Token
+from ir_opt.syntax.recipes import TermCache
+from ir_opt.syntax.resources import mention_at
+from ir_opt.syntax.rules import parse_rule
 
 T = TypeVar("T")
 
 _TRIVIA_STARTS = frozenset(" \t\r\n\0/")
 _WORD_CHARACTERS = frozenset(c for c in map(chr, range(128)) if c.isalnum() or c in "_$.")
-_PARSES_BEFORE_RECIPE = 8
-_MAX_OPEN_TOKENS = 8 * MAX_DEPTH
-_LITERAL = pattern(rf"([A-Za-z_][\w$.]*+|->|::|.|){TRIVIA.pattern}")
+_MAX_INTEGER_LENGTH = 21
 _ONE_RESULT = pattern(r"(%(?:\d++|[A-Za-z$._-][\w$.-]*+)) = (?=[\w\"])")
-_INTEGER = pattern(r"-?\s*+(?:0x[0-9A-Fa-f]++|\d++)")
-_REFERENCE = pattern(r"[#!][\w$.-]++")
+_INTEGER = pattern(rf"(-?){TRIVIA.pattern}(0x[0-9A-Fa-f]++|\d++)")
 # The extent of most types and dictionaries, so that text that was parsed before need not be again.
 _USUAL_TYPE = pattern(r"[\w!.]++(?:<(?:[^<>\n]{1,400}+|<[^<>\n]{0,400}+>){1,9}+>)?+(?![<$-])")
 _USUAL_NUMBER = pattern(r"-?\d[\w.+-]{0,40}+ : \w++(?![<$.-])")
 _USUAL_DICTIONARY = pattern(r"\{[^{}\n]{0,400}+\}")
-_PLAIN_TERMINALS = frozenset(("INTEGER", "NAME", "SCALAR_TYPE", "DIMENSIONS"))
 _FLAT_SYMBOL = pattern(r"@([A-Za-z_][\w$.]*+)(?=\(| : )")
-_EXPECTATIONS = {
-    "UNIT": "attribute value",
-    "MEMREF": "non-function type",
-    "CALLSITE": "location instance",
-    "VALUE": "SSA operand",
-    "BLOCK": "block name",
-    "NAME": "a name",
-    "INTEGER": "an integer",
-}
-
-
-def _bare_token(kind: str, text: str) -> Token:
-    token = Token(text)
-    token.type, token.value = kind, text
-    return token
-
-
-_END = _bare_token("$END", "")
-
-
-class _Grammar(Parser):
-    """Lexes by the terminals of `statement.lark`, trying only those that the parser can take."""
-
-    def __init__(self, actions: type) -> None:
-        super().__init__("statement", actions())
-        self.literal_tokens = {text: _bare_token(name, text) for text, name in self.literals.items()}
-        self._by_state: dict[int, list[tuple[str, re.Pattern[str]]]] = {}
-
-    def pattern_at(self, text: str, start: int, state: int) -> Token | None:
-        if state not in self._by_state:
-            self._by_state[state] = [(n, pattern(p)) for n, p in self.patterns.items() if n in self.states[state]]
-        for name, regex in self._by_state[state]:
-            if match := regex.match(text, start):
-                token = _bare_token(name, match[0])
-                token.offset = start
-                return token
-        return None
-
-    def expectation(self, choices: dict[str, Any]) -> str:
-        literals = sorted(f"'{text}'" for text, name in self.literals.items() if name in choices)
-        return next((text for name, text in _EXPECTATIONS.items() if name in choices), " or ".join(literals[:4]))
-
-
-_grammar = functools.cache(_Grammar)
-
-
-def _takes(state: ParserState[Any], terminal: str) -> bool:
-    """A dry run: LALR reduces on any token that follows a rule somewhere, and only then rejects it."""
-    table, stack = state.parse_conf.states, state.state_stack
-    depth, top = len(stack) - 1, stack[-1]
-    while terminal in table[top]:
-        action, rule = table[top][terminal]
-        if action is Shift:
-            return True
-        if not rule.expansion:  # An empty list, which only a bracket that closes it can follow.
-            return terminal != "$END"
-        depth -= len(rule.expansion) - 1
-        top = table[stack[depth - 1]][rule.origin.name][1]
-        if terminal == "$END" and top == state.parse_conf.end_state:
-            return True
-    return False
 
 
 class Cursor:
@@ -112,19 +41,12 @@ class Cursor:
     def __init__(self, source: Source, aliases: Aliases) -> None:
         self.source = source
         self.text = source.text
-        self.aliases = aliases
-        self.resources = ResourceTable()
+        self.file = FileScope(source, aliases)
         self.holes: list[str] = []
         """The value and block names met in the current op."""
-        self.location_references: list[tuple[LocationReference, int | None]] = []
-        """Those not yet defined, each with its offset unless it may stay undefined."""
         self.location_starts: set[int] = set()
         """Where each `loc` that has been read stands."""
-        self._parsed: dict[str, Any] = {}
-        self._recipes: dict[object, recipes.Recipe] = {}
-        self._parses: defaultdict[object, int] = defaultdict(int)
-        """How often Lark has parsed a text with each key of a recipe."""
-        self._spare_expansion = expansion_limit(len(self.text), source.chunk_count)
+        self._terms = TermCache()
         self.offset = self.last_end = 0
         self.seek(0)
 
@@ -185,24 +107,21 @@ class Cursor:
         name = NAME.match(self.text, self.offset)
         return name[0] if name else ""
 
-    def _take(self, regex: re.Pattern[str], what: str) -> str:
-        match = regex.match(self.text, self.offset)
-        if not match:
-            raise self.expected(what)
-        self.seek(match.end())
-        return match[0]
-
     def name(self) -> str:
-        return self._take(NAME, "a keyword")
+        name = NAME.match(self.text, self.offset)
+        if not name:
+            raise self.expected("a keyword")
+        self.seek(name.end())
+        return name[0]
 
     def integer(self) -> int:
-        start = self.offset
-        digits = self._take(_INTEGER, "integer value")
-        if len(digits) < 19 and digits.isdigit():
-            return int(digits)
-        digits = "".join(digits.split())
-        if len(digits) > 21:
-            raise self.error("integer value too large", start)
+        match = _INTEGER.match(self.text, self.offset)
+        if not match:
+            raise self.expected("integer value")
+        digits = match[1] + match[2]
+        if len(digits) > _MAX_INTEGER_LENGTH:
+            raise self.error("integer value too large")
+        self.seek(match.end())
         return integer(digits)
 
     def at_value(self) -> bool:
@@ -276,7 +195,7 @@ class Cursor:
 
     def elements(self) -> Term:
         """`dense<...>` and its kin, without a type."""
-        if mention := mention_at(self.text, self.offset, self.resources):
+        if mention := mention_at(self.text, self.offset, self.file.resources):
             self.seek(mention[1])
             return mention[0]
         literal: Term = self.parse("elements")
@@ -294,155 +213,24 @@ class Cursor:
 
     def location_at(self, text: str, offset: int) -> Location:
         """The location that has `text`, at `offset`, between its parentheses. This may move the cursor."""
-        location = usual_location(text, offset, self.location_reference)
+        location = usual_location(text, offset, self.file.location)
         if location is None:
             self.seek(offset - len("loc("))
-            return cast(Location, self.parse("location"))
+            parsed: Location = self.parse("location")
+            return parsed
         return location
 
+    def parse(self, rule: str) -> Any:
+        """Reads the longest text that fits a rule of `statement.lark`."""
+        return parse_rule(self, rule)
+
     def _parse_once(self, rule: str, extent: re.Pattern[str]) -> Any:
+        """`extent` guesses where the term ends, so that its text can be looked up."""
         match = extent.match(self.text, self.offset)
         if not match:
             return self.parse(rule)
-        text = match[0]
-        term = self._parsed.get(text)
+        term = self._terms.get(match[0]) or self._terms.from_recipe(match[0])
         if term is None:
-            parts, key = recipes.split(text)
-            try:
-                term = self._recipes[key](parts) if key in self._recipes else None
-            except MLIRError:
-                term = None  # Lark's parse tells where the fault is.
-            if term is None:
-                term = self.parse(rule)
-                if match.end() != self.last_end:
-                    return term
-                self._parses[key] += 1
-                # An alias of a type is left to `parse`, which keeps the sum of their sizes.
-                if self._parses[key] == _PARSES_BEFORE_RECIPE and "!" not in text:
-                    self.seek(match.start())
-                    if recipe := recipes.recipe(self.parse(rule, recipes.Recorder), parts, match.start()):
-                        self._recipes[key] = recipe
-            self._parsed[text] = term
+            return self._terms.parse(self, rule, match[0])
         self.seek(match.end())
         return term
-
-    def parse(self, rule: str, actions: builtins.type = Actions) -> Any:
-        """Reads the longest text that fits a rule of `statement.lark`."""
-        grammar = _grammar(actions)
-        state = grammar.start(rule)
-        table, stack, text, start = grammar.states, state.state_stack, self.text, self.offset
-        try:
-            while True:
-                choices = table[stack[-1]]
-                word: Any = _LITERAL.match(text, self.offset)
-                token = literal = grammar.literal_tokens.get(word[1])
-                if literal is None or literal.type not in choices or "RELATION" in choices:
-                    token = grammar.pattern_at(text, self.offset, stack[-1]) or literal
-                if token is None or token.type not in choices:
-                    break
-                if choices[token.type][0] is not Shift and not _takes(state, token.type):
-                    break
-                if token is literal:
-                    if token.type == "LOC":
-                        self.location_starts.add(self.offset)
-                    state.feed_token(token)
-                    self.last_end, self.offset = word.end(1), word.end()
-                else:
-                    end = self._complete(token)
-                    state.feed_token(token)
-                    self.seek(end)
-                if len(stack) > _MAX_OPEN_TOKENS:
-                    raise self.error(f"types and attributes nest at most {MAX_DEPTH} deep")
-            if not _takes(state, "$END"):
-                choices = {name: action for name, action in table[stack[-1]].items() if _takes(state, name)}
-                raise self.expected(grammar.expectation(choices) or rule)
-            return state.feed_token(_END, is_end=True)
-        except FaultAtNextToken as error:
-            culprit = note("the value is here", Position(self.source, start))
-            raise MLIRError(str(error), Position(self.source, self.offset), culprit) from None
-        except MLIRError as error:
-            raise (error if error.diagnostic.position else self.error(error.diagnostic.message, start)) from None
-
-    def _complete(self, token: Token) -> int:
-        """Gives the token its meaning as its value, and returns its end."""
-        kind, text, start = token.type, token.value, self.offset
-        end = start + len(text)
-        if kind in _PLAIN_TERMINALS:
-            return end
-        if kind in ("VALUE", "BLOCK"):
-            token.value = len(self.holes)
-            self.holes.append(text)
-        elif kind == "SYMBOL" and text != "@":
-            token.value = text[1:]
-        elif kind in ("STRING", "SYMBOL"):
-            quote = start + (kind == "SYMBOL")
-            end = lexical.string_end(self.source, quote)
-            token.value = lexical.string_value(self.text[quote:end])
-        elif kind == "ELEMENTS_KIND":
-            token.value = self.resources
-        elif kind == "BODY":
-            pieces, end = lexical.scan_elements(self.source, start)
-            is_blob = len(pieces) == 1 and '"' in pieces[0]
-            token.value = pieces if is_blob else [_one_line(pieces)]
-        elif kind in ("DIALECT_TYPE", "DIALECT_ATTRIBUTE"):
-            token.value, end = self.dialect_term(start)
-        elif kind == "LOCATION_ALIAS":
-            token.value = self.location_reference(text, start)
-        elif kind in ("TYPE_ALIAS", "ATTRIBUTE_ALIAS"):
-            if text not in self.aliases:
-                raise self.error(f"undefined symbol alias id '{text[1:]}'", end)
-            token.value = self.aliases[text]
-            if kind == "TYPE_ALIAS":
-                self._count_expansion(token.value)
-        return end
-
-    def _count_expansion(self, aliased: Term) -> None:
-        """Types compare by their text, so each one that holds an alias may be written out."""
-        self._spare_expansion -= aliased.length
-        if self._spare_expansion < 0:
-            raise self.error(f"in all, type aliases expand to {TOO_LONG}")
-
-    def location_reference(self, name: str, offset: int | None) -> Location:
-        target = self.aliases.get(name)
-        if isinstance(target, LocationAttr):
-            return target.value.named(name)
-        reference = LocationReference(name)
-        self.location_references.append((reference, offset))
-        return reference
-
-    def dialect_term(self, start: int) -> tuple[Term, int]:
-        """`!name<...>` or `#name<...>` as written, and its end."""
-        end = match_end(_REFERENCE, self.text, start)
-        references: list[int] = []
-        if self.text.startswith("<", end):
-            references, end = lexical.scan_body(self.source, end)
-        parts = with_keys(self._body_parts(start, end, references), self.resources)
-        return (Type(*parts) if self.text[start] == "!" else Attribute(*parts)), end
-
-    def _body_parts(self, start: int, end: int, references: list[int]) -> Iterator[Part]:
-        for reference in references:
-            name_end = match_end(_REFERENCE, self.text, reference)
-            if (name := self.text[reference:name_end]) in self.aliases and self.text[name_end] != "<":
-                if name[0] == "!":
-                    self._count_expansion(self.aliases[name])
-                yield from (self.text[start:reference], self.aliases[name])
-                start = name_end
-        yield self.text[start:end]
-
-
-def _one_line(pieces: list[str]) -> str:
-    text = "".join(pieces)
-    if '"' in text:
-        return text
-    return " ".join(text.split()).replace("[ ", "[").replace(" ]", "]").replace("< ", "<").replace(" >", ">")
-
-
-def parse_term(rule: str, text: str, aliases: Aliases | None = None) -> Term:
-    if not isinstance(text, str):
-        raise MLIRError(f"expected the text of a {rule}, but got {text!r}")
-    cursor = Cursor(Source("<string>", text), aliases or {})
-    cursor.resources.borrows = True
-    term: Term = cursor.parse(rule)
-    if cursor.offset < len(text):
-        raise cursor.error(f"unexpected text after the {rule}")
-    return term

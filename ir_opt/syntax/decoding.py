@@ -9,6 +9,7 @@ from mmap import mmap
 
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.source import Position, Source
+from ir_opt.syntax.lexical import STRING_OR_COMMENT
 
 _BYTECODE_MAGIC = b"ML\xefR"
 _WIDE_ENCODINGS = {
@@ -21,8 +22,7 @@ _RARE_SPACE = {"\r": "\n", "\0": " "}
 _LARGE = 1 << 24
 _PIECE = 1 << 20
 _WIDE = r"[^\0-\xff]"
-_STRING_OR_COMMENT = r'"(?:[^"\\\n]++|\\.)*+"?|//[^\r\n]*+'
-_STRING_COMMENT_OR_RARE_SPACE = rf"{_STRING_OR_COMMENT}|[\r\0]"
+_STRING_COMMENT_OR_RARE_SPACE = rf"{STRING_OR_COMMENT}|[\r\0]"
 
 
 def decode(data: bytes | mmap | str, name: str) -> str:
@@ -60,7 +60,7 @@ def _from_utf8(data: bytes | mmap) -> str:
     while start < len(data):
         end = data.find(b"\n", start + _PIECE) + 1 or len(data)
         lines = str(data[start:end], "utf-8", "surrogateescape").split("\n")
-        lines = [line if line.isascii() else re.sub(_STRING_OR_COMMENT, _narrowed, line) for line in lines]
+        lines = [line if line.isascii() else re.sub(STRING_OR_COMMENT, _narrowed, line) for line in lines]
         pieces.append("\n".join(lines))
         start = end
     return "".join(pieces)

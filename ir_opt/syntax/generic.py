@@ -42,7 +42,7 @@ def read_generic(cursor: Cursor, results: Sequence[tuple[int, int]]) -> Generato
         message = f"expected {len(operands)} operand type{'s' * (len(operands) != 1)} but had {len(type.inputs)}"
         raise cursor.error(message, cursor.last_end)
     attributes = dict(dictionary.entries) if dictionary else {}
-    if isinstance(properties, DictionaryAttr) and attributes.keys().isdisjoint(properties.entries):
+    if isinstance(properties, DictionaryAttr) and properties.entries and not attributes.keys() & properties.entries:
         spelling = Generic(frozenset(properties.entries))
     else:
         spelling = Generic(foreign_properties=properties)

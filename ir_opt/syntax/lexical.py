@@ -10,15 +10,17 @@ from ir_opt.ir.source import Position, Source
 
 _TRIVIA = r"[ \t\r\n\0]*+(?://[^\n]*+[ \t\r\n\0]*+)*+"
 _SUFFIX = r"(?:\d++|[A-Za-z$._-][\w$.-]*+)"
-_VALUE = rf"%{_SUFFIX}(?:[ \t]*+#\d++)?+"
 _WORD = r"[A-Za-z_][\w$]*+"
 _DOTTED = rf"{_WORD}\.[\w$.]*+"
 _QUOTED_OP = r'"[^"\n]{1,200}+"\s*+\('
-_RESULT = rf"%{_SUFFIX}(?:\s*+:\s*+\d++)?+"
+_RESULT = rf"%{_SUFFIX}(?:\s*+:\s*+\d\w*+)?+"
 _RESULT_LIST = rf"{_RESULT}(?:{_TRIVIA},{_TRIVIA}{_RESULT})*+"
 _RESULTS = rf"{_RESULT_LIST}{_TRIVIA}={_TRIVIA}"
 _UNPREFIXED = r"(?:return|call|call_indirect|module|constant|unrealized_conversion_cast)(?![\w$.])"
 _LABEL = rf"\^{_SUFFIX}\s*+(?::|\([^\n]*\)\s*+:|\([^^{{]*?\)\s*+:)"
+
+STRING_OR_COMMENT = r'"(?:[^"\\\n]++|\\.)*+"?|//[^\r\n]*+'
+CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 
 
 class _LazyPattern:
@@ -37,8 +39,9 @@ def pattern(text: str) -> re.Pattern[str]:
 
 TRIVIA = pattern(_TRIVIA)
 NAME = pattern(r"[A-Za-z_][\w$.]*+")
-VALUE = pattern(rf"({_VALUE})")
-HOLE = pattern(rf"({_VALUE}|\^{_SUFFIX})")
+VALUE = pattern(rf"(%{_SUFFIX}(?:[ \t]*+#\d++)?+)")
+"""Within one line."""
+HOLE = pattern(rf"(%{_SUFFIX}(?:{_TRIVIA}#\d++)?+|\^{_SUFFIX})")
 """A value or block name: what differs between statements of one shape."""
 
 SURE_START = pattern(rf"{_TRIVIA}(?=\}}|(?:{_RESULTS})?+(?:{_DOTTED}|{_UNPREFIXED}|{_QUOTED_OP})(?!\s*+[=,])|{_LABEL})")
@@ -51,7 +54,6 @@ _BODY_MARK = pattern(r'->|[<>()\[\]{}"#!]')
 _ELEMENTS_MARK = pattern(r'[>"]|//[^\n]*')
 _ESCAPED_STRING = pattern(r'"(?:[^"\\\n]++|\\["\\nt]|\\[0-9A-Fa-f]{2})*+')
 _ESCAPE = rb"\\([0-9A-Fa-f]{2}|.)"
-_CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 
 
 def match_end(regex: re.Pattern[str], text: str, start: int) -> int:
@@ -108,12 +110,12 @@ def scan_body(source: Source, start: int) -> tuple[list[int], int]:
         mark, position = match[0], match.end()
         if mark == '"':
             position = string_end(source, match.start())
-        elif mark in _CLOSERS:
+        elif mark in CLOSERS:
             opened.append(mark)
         elif mark in "#!":
             references.append(match.start())
         elif mark != "->":
-            if mark != _CLOSERS[opened[-1]]:
+            if mark != CLOSERS[opened[-1]]:
                 break
             opened.pop()
             if not opened:

@@ -59,7 +59,7 @@ def _tables(grammar: str) -> dict[str, Any]:
 
 
 def _rule(rule: Rule) -> list[Any]:
-    """Its name, its symbols, and the arguments of `tables._callback`."""
+    """The arguments of `tables.Rule`."""
     children: list[int] = list(range(len(rule.expansion)))
     spliced: list[int] = []
     if child_filter := maybe_create_child_filter(rule.expansion, False, False, list(rule.options.empty_indices)):

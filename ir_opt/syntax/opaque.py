@@ -14,12 +14,11 @@ from ir_opt.ir.types import UNKNOWN
 from ir_opt.syntax import lexical
 from ir_opt.syntax.cursor import Cursor
 from ir_opt.syntax.default_dialects import FULLY_FORMATTED, SHORTENED, default_dialect
-from ir_opt.syntax.lexical import HOLE, RESULTS, SURE_START, TRIVIA, match_end, pattern
+from ir_opt.syntax.lexical import CLOSERS, HOLE, RESULTS, SURE_START, TRIVIA, match_end, pattern
 from ir_opt.syntax.resources import mention_at
 from ir_opt.syntax.shapes import OPAQUE_CONTEXT, OpaqueShape, Opening
 
 _MAX_RESULTS = 1 << 16
-_CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 _TOKEN = pattern(r"[#!]?[A-Za-z_][\w$.]*+(?:-[\w$.-]*+)?+|[#!][\w$.-]++|[-=]>|[\d.]++(?:, *+-?[\d.]++)*+|.")
 _TERMINATOR_NAME = pattern(
     r"(?:[\w$.]*[._])?(?:yield|return|terminator|(?:end|break|continue)(?=\s*+\}))(?![\w$.])(?!\s*+[=,])"
@@ -30,7 +29,7 @@ _SHORT_NAME = pattern(r"([A-Za-z_]\w*+)(?![$.]|\s*+[=,])")
 _PARAMETERS = pattern(r"\s*+(?:<[^\n(]{0,400}>)?\s*+\((?:[^%()]|\([^%()]*+\)){0,400}+%[\w$.-]++\s*+[:\"]")
 # After one of these the op goes on, but a list of types may be empty.
 _BEFORE_TYPES = frozenset((":", "->"))
-_CONNECTIVES = _BEFORE_TYPES | {",", "=", "=>"}
+_BEFORE_VALUES = frozenset((",", "=", "=>"))
 
 
 class OpaqueReader:
@@ -58,7 +57,8 @@ class OpaqueReader:
     def read(self, results: Sequence[tuple[int, int]], lacks_prefix: bool) -> Generator[Opening, None, OpaqueShape]:
         """The cursor is after the op's name."""
         cursor = self.cursor
-        if sum(count for _, count in results) > _MAX_RESULTS:
+        result_count = sum(count for _, count in results)
+        if result_count > _MAX_RESULTS:
             raise cursor.error(f"an op of unknown syntax has at most {_MAX_RESULTS} results")
         location = None
         while not self._at_end() and not (location := self._trailing_location()):
@@ -68,8 +68,7 @@ class OpaqueReader:
                 self.binds_names, self.previous = False, "}"
             else:
                 self._add_token()
-        result_types = [UNKNOWN] * sum(count for _, count in results)
-        prototype = Prototype(self.definition, {}, (), result_types, None, cursor.source)
+        prototype = Prototype(self.definition, {}, (), [UNKNOWN] * result_count, None, cursor.source)
         shape = OpaqueShape(prototype, results, Opaque(tuple(self.parts), self.symbol, lacks_prefix=lacks_prefix))
         shape.location = location
         if self.looks_like_function and not results and not self.region_count:
@@ -85,7 +84,9 @@ class OpaqueReader:
         if cursor.offset == len(text) or cursor.at("}") or cursor.at("{-#"):
             return True
         starts_line = cursor.on_new_line()
-        if self.previous in _CONNECTIVES and not (starts_line and (self.previous in _BEFORE_TYPES or cursor.at("%"))):
+        if self.previous in _BEFORE_TYPES and not starts_line:
+            return False
+        if self.previous in _BEFORE_VALUES and not (starts_line and cursor.at("%")):
             return False
         if cursor.at("%"):
             return self._at_results(may_lack_prefix=starts_line and not self.brackets)
@@ -127,17 +128,20 @@ class OpaqueReader:
 
     def _trailing_location(self) -> Location | None:
         cursor = self.cursor
-        if self.brackets or self.previous in _CONNECTIVES or not cursor.at("loc"):
+        if self.brackets or self.previous in _BEFORE_VALUES or not cursor.at("loc"):
             return None
-        start, references = cursor.last_end, len(cursor.location_references)
+        start, earlier_forward = cursor.last_end, len(cursor.file.forward_locations)
+        previous = self.previous
         try:
             location = cursor.trailing_location()
+            self.previous = ")"
             if self._at_end():
                 return location
         except MLIRError:
             pass  # Then `loc` is one of the op's own keywords.
         cursor.seek(start)
-        del cursor.location_references[references:]
+        self.previous = previous
+        del cursor.file.forward_locations[earlier_forward:]
         return None
 
     def _add_spacing(self) -> None:
@@ -165,7 +169,7 @@ class OpaqueReader:
             self.parts.append(Hole("operand" if first == "%" else "successor", hole))
             self.values += [hole] if first == "%" else []
             return
-        if first == "d" and (mention := mention_at(text, start, cursor.resources)):
+        if first == "d" and (mention := mention_at(text, start, cursor.file.resources)):
             self.parts.append(mention[0])
             cursor.seek(mention[1])
             return
@@ -179,8 +183,8 @@ class OpaqueReader:
             return
         if first == "@" and not self.brackets and start >= self.symbol_end:
             self._find_symbol()
-        elif token in _CLOSERS and (token != "<" or self._opens_angle()):
-            self.brackets.append((_CLOSERS[token], start))
+        elif token in CLOSERS and (token != "<" or self._opens_angle()):
+            self.brackets.append((CLOSERS[token], start))
         elif token in (")", "]", "}", ">"):
             self._close(token)
         self._add(token)
@@ -215,13 +219,13 @@ class OpaqueReader:
         if self.text.startswith("<", end):
             if len(self.brackets) > 32:
                 return None
-            term, end = cursor.dialect_term(start)
+            term, end = cursor.file.dialect_term(start)
             if self.text.find("%", start, end) >= 0:
                 return None
-        elif name in cursor.aliases or "." in name or name[0] == "!":
-            term = cursor.aliases.get(name)
+        elif name in cursor.file.aliases or "." in name or name[0] == "!":
+            term = cursor.file.aliases.get(name)
         else:
-            term = cursor.location_reference(name, None)
+            term = cursor.file.location(name, None)
         if term is not None:
             cursor.seek(end)
         return term

@@ -12,8 +12,8 @@ from ir_opt.ir.resources import Blob, Resource, ResourceKey, ResourceTable
 from ir_opt.ir.source import Source
 from ir_opt.ir.term import Part, Term
 from ir_opt.syntax import lexical
-from ir_opt.syntax.aliases import Speller
 from ir_opt.syntax.lexical import pattern
+from ir_opt.syntax.speller import Speller
 
 KEYWORD = "dense_resource"
 

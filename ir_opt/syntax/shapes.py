@@ -43,6 +43,10 @@ class Shape:
         return self.repeats is None or self.repeats == repeats_in(names)
 
 
+Statement = tuple[Shape, Names, int, Sequence[Location]]
+"""A shape, the names for its holes, the offset of its text, and the locations that replace the shape's."""
+
+
 def repeats_in(names: Names) -> list[int]:
     first: dict[str, int] = {}
     return [first.setdefault(name, hole) for hole, name in enumerate(names)]
@@ -92,9 +96,9 @@ class OpShape(Shape):
         self.prototype = prototype
         self.results = results
         """Each name's hole, and how many results it names."""
-        self.operands = operands
+        self.operands = tuple(zip(operands, prototype.operand_types, strict=True))
+        """Each one's hole and type."""
         self.successors = successors
-        self.operand_types = list(prototype.operand_types)
         self.result_hole = results[0][0] if len(results) == 1 == len(prototype.result_types) else None
         """For the usual op, with one result."""
         self.leads_with_last_region = False

@@ -4,7 +4,7 @@ import pytest
 from syntax.reading import in_function, read, reprinted
 
 from ir_opt import Attribute, Location, MLIRError, Module, Type
-from ir_opt.syntax import cursor, decoding, names
+from ir_opt.syntax import decoding, names, tables
 
 LOCATIONS = [
     "unknown",
@@ -113,11 +113,11 @@ def test_constants_that_differ_in_numbers(form):
 
 def test_lark_parses_few_of_many_numbers_and_words_their_faults(monkeypatch):
     rules = []
-    parse = cursor.Cursor.parse
-    monkeypatch.setattr(cursor.Cursor, "parse", lambda self, *rule: rules.append(rule) or parse(self, *rule))
+    start = tables.Parser.start
+    monkeypatch.setattr(tables.Parser, "start", lambda self, rule: rules.append(rule) or start(self, rule))
     with pytest.raises(MLIRError, match="258:24: error: integer constant out of range"):
         read(in_function("\n".join(f"%v{n} = arith.constant {n} : i8" for n in range(300))))
-    assert len(rules) < 20
+    assert 2 < len(rules) < 20
 
 
 def test_printing_each_op_names_the_function_once(monkeypatch):
