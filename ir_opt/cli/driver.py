@@ -20,6 +20,7 @@ from ir_opt.ir.interfaces.evaluation import StaticValue
 from ir_opt.ir.module import Module
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.source import Source
+from ir_opt.ir.term import Text
 from ir_opt.ir.verifier import verify
 from ir_opt.passes.manager import InternalError, Watcher, needs_buffers, run_passes
 from ir_opt.passes.pipeline import Step
@@ -74,8 +75,8 @@ class Driver:
             self.terminal.write(timing_table(self.seconds, time.perf_counter() - start))
         return not self.has_failed
 
-    def process_chunks(self, chunks: Sequence[Source]) -> list[str]:
-        output = []
+    def process_chunks(self, chunks: Sequence[Source]) -> list[Text]:
+        output: list[Text] = []
         for number, chunk in enumerate(chunks):
             if len(chunks) > 1:
                 self.which_chunk = f", chunk {number + 1} of {len(chunks)}"
@@ -90,7 +91,7 @@ class Driver:
                 self.show(error.diagnostic)
         return output
 
-    def process(self, source: Source, number: int, report: DiagnosticHandler) -> list[str]:
+    def process(self, source: Source, number: int, report: DiagnosticHandler) -> list[Text]:
         with self.stage("Parser", "parsing"):
             module = parse(source, allow_unknown_syntax=self.settings.allow_unknown_syntax, warn=report)
         with self.stage("Verifier", "verifying"):

@@ -10,8 +10,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
 
 from ir_opt.ir.diagnostics import MLIRError
+from ir_opt.ir.term import Text
 
-Output = tuple[str, Sequence[str] | bytes]
+Output = tuple[str, Sequence[Text] | bytes]
 """A path, and its contents."""
 
 _STDOUT, STDERR = 1, 2
@@ -19,11 +20,11 @@ _PIECES_PER_WRITE = 512
 _CHARACTERS_PER_WRITE = 1 << 16  # Larger copies would each get fresh pages from the system.
 
 
-def write_pieces(file: BinaryIO, pieces: Sequence[str]) -> None:
+def write_pieces(file: BinaryIO, pieces: Sequence[Text]) -> None:
     """As UTF-8 whatever the locale, and with no copy of the whole text or of a whole weight."""
     for start in range(0, len(pieces), _PIECES_PER_WRITE):
         batch = pieces[start : start + _PIECES_PER_WRITE]
-        for text in batch if max(map(len, batch)) > _CHARACTERS_PER_WRITE else ["".join(batch)]:
+        for text in batch if max(map(len, batch)) > _CHARACTERS_PER_WRITE else ["".join(map(str, batch))]:
             for offset in range(0, len(text), _CHARACTERS_PER_WRITE):
                 file.write(text[offset : offset + _CHARACTERS_PER_WRITE].encode(errors="surrogateescape"))
 

@@ -12,6 +12,7 @@ import click
 
 from ir_opt.cli.outputs import STDERR, write_pieces
 from ir_opt.ir.diagnostics import Diagnostic
+from ir_opt.ir.term import Text
 
 _COLOURS = {"error": "red", "warning": "magenta", "remark": "blue", "note": "cyan", "caret": "green"}
 _QUIET_SECONDS = 1.0
@@ -49,7 +50,7 @@ class Terminal:
         program = "" if diagnostic.position else self._style("place", "ir-opt: ")
         self.write(program, diagnostic.render(self._style), "\n")
 
-    def write(self, *pieces: str) -> None:
+    def write(self, *pieces: Text) -> None:
         # With stderr closed or full there is nowhere left to complain, and the output still counts.
         with self._lock, contextlib.suppress(OSError), open(STDERR, "wb", closefd=False) as stream:
             write_pieces(stream, (_ERASE_LINE, *pieces) if self._shows_progress else pieces)

@@ -105,6 +105,28 @@ class Term:
         return hash(str(self))
 
 
+class Excerpt(Term):
+    """A long stretch of the input, such as a weight. Like a string it has a length and slices, but it is no copy."""
+
+    def __init__(self, text: str, start: int, end: int) -> None:
+        self._whole, self._start, self.length = text, start, end - start
+
+    @property
+    def parts(self) -> tuple[str]:  # type: ignore[override]
+        return (str(self),)
+
+    def __str__(self) -> str:
+        return self[:]
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, span: slice) -> str:
+        start, end, _ = span.indices(self.length)
+        return self._whole[self._start + start : self._start + end]
+
+
+Text = str | Excerpt
 Part = str | Term
 Item = TypeVar("Item")
 Kind = TypeVar("Kind", bound=type[Term])
@@ -114,18 +136,15 @@ def castable(kind: Kind) -> Kind:
     """Lets `IntegerAttr(attribute)` check the class and return the attribute itself, as a cast does in `mlir.ir`."""
     initialize = kind.__init__
 
-    def is_cast(argument: Any) -> bool:
-        return getattr(argument, "grammar_rule", None) == kind.grammar_rule
-
     def new(cls: type, *arguments: Any, **keywords: Any) -> Any:
-        if len(arguments) != 1 or not is_cast(arguments[0]):
+        if len(arguments) != 1 or getattr(arguments[0], "grammar_rule", None) != kind.grammar_rule:
             return object.__new__(cls)
         if not isinstance(arguments[0], cls):
             raise MLIRError(f"cannot cast '{arguments[0]}' to {cls.__name__}")
         return arguments[0]
 
     def initialize_unless_cast(self: Any, *arguments: Any, **keywords: Any) -> None:
-        if len(arguments) != 1 or not is_cast(arguments[0]):
+        if not arguments or arguments[0] is not self:
             initialize(self, *arguments, **keywords)
 
     kind.__new__, kind.__init__ = staticmethod(new), initialize_unless_cast  # type: ignore[method-assign]

@@ -48,6 +48,16 @@ def verify(op: Operation) -> None:
         _Verifier(op).run()
 
 
+class _Scoping:
+    """How the regions of one kind of op see values and symbols."""
+
+    def __init__(self, op: Operation) -> None:
+        self.is_isolated = op.has_trait(Trait.ISOLATED)
+        self.is_symbol_table = op.has_trait(Trait.SYMBOL_TABLE)
+        self.may_be_graph = self.is_symbol_table or (_is_unknown(op) and not op.implements(RegionFlow))
+        """Then the order of the ops in a single block does not matter."""
+
+
 class _Verifier:
     def __init__(self, root: Operation) -> None:
         self.root = root
@@ -60,7 +70,8 @@ class _Verifier:
         """An op of one of these is plain if its prototype has no fault."""
         self.sound: set[Hashable] = set()
         """The outlines of other ops that have passed their own checks."""
-        self.may_be_graph: dict[OpDefinition, bool] = {}
+        self.scoping: dict[OpDefinition, _Scoping] = {}
+        self.terminators: set[OpDefinition] = set()
 
     def run(self) -> None:
         self.operation(self.root)
@@ -73,20 +84,26 @@ class _Verifier:
                 use.verify(op, partial(tables.resolve, op))
 
     def operation(self, op: Operation) -> None:
+        """Checks as little as the ops that have passed before allow."""
+        prototype = op.prototype
+        if prototype.definition in self.plain_kinds and not (op.regions or op.successors or op.is_opaque):
+            if prototype.fault:
+                raise op.error(prototype.fault)
+            self.plain.add(prototype)
+        elif (outline := _outline(op)) not in self.sound:
+            self.new_operation(op, outline)
+        elif op.regions:
+            self.regions(op)
+
+    def new_operation(self, op: Operation, outline: Hashable) -> None:
         prototype = op.prototype
         definition = prototype.definition
-        if definition in self.plain_kinds and not (op.regions or op.successors or prototype.fault or op.is_opaque):
-            self.plain.add(prototype)
-            return
-        outline = _outline(op)
-        if outline in self.sound:
-            if op.regions:
-                self.regions(op)
-            return
         if prototype.fault:
             raise op.error(prototype.fault)
         _check_declarations(op)
         is_terminator = op.has_trait(Trait.TERMINATOR)
+        if is_terminator:
+            self.terminators.add(definition)
         if op.next and (is_terminator or op.successors):
             raise op.error("must be the last operation in the parent block")
         if op.successors:
@@ -116,20 +133,17 @@ class _Verifier:
         if self.depth > MAX_DEPTH:
             _check_flat(op)
         outside, definition = self.in_scope, op.prototype.definition
-        if definition.traits:
-            if op.has_trait(Trait.ISOLATED):
-                self.in_scope = set()
-            if op.has_trait(Trait.SYMBOL_TABLE):
-                _check_unique_symbols(op)
-        if definition not in self.may_be_graph:
-            is_unordered = _is_unknown(op) and not op.implements(RegionFlow)
-            self.may_be_graph[definition] = is_unordered or op.has_trait(Trait.SYMBOL_TABLE)
+        scoping = self.scoping.get(definition) or self.scoping.setdefault(definition, _Scoping(op))
+        if scoping.is_isolated:
+            self.in_scope = set()
+        if scoping.is_symbol_table:
+            _check_unique_symbols(op)
         for region in op.regions:
             if len(region.blocks) > 1:
                 self.graph_of_blocks(region)
             elif region.blocks:
                 block = region.blocks[0]
-                if self.may_be_graph[definition]:  # Then the order of its ops does not matter.
+                if scoping.may_be_graph:
                     self.in_scope.update(result for inner in block for result in inner.results)
                 self.in_scope.difference_update(self.block(block))
         self.in_scope = outside
@@ -146,7 +160,8 @@ class _Verifier:
             else:
                 self.in_scope.difference_update(step)
         if unreachable := [block for block in region.blocks if not tree.reaches(block)]:
-            values = [v for b in region.blocks for v in (*b.arguments, *(r for op in b for r in op.results))]
+            values = [argument for block in region.blocks for argument in block.arguments]
+            values += [result for block in region.blocks for op in block for result in op.results]
             self.in_scope.update(values)
             for block in unreachable:
                 self.block(block)
@@ -167,7 +182,8 @@ class _Verifier:
                 in_scope.update(results)
                 defined += results
             op = op.next
-        _check_terminated(block)
+        if block.last is None or block.last.prototype.definition not in self.terminators:
+            _check_terminated(block)
         return defined
 
     def check_dominance(self, op: Operation) -> None:
@@ -200,13 +216,17 @@ def _outline(op: Operation) -> Hashable:
     return last and (place, last.prototype, *map(id, map(_type_of, blocks[0].arguments)))
 
 
+def _children(op: Operation) -> list[Operation]:
+    return [child for region in op.regions for block in region.blocks for child in block]
+
+
 def _is_unknown(op: Operation) -> bool:
     return op.prototype.definition.signature is None and not op.has_trait(Trait.FUNCTION)
 
 
 def _check_flat(deepest: Operation) -> None:
     """A region that an op's format leaves out counts too, since its generic form has it."""
-    for op in [op for region in deepest.regions for block in region.blocks for op in block]:
+    for op in _children(deepest):
         if op.regions or (op.prototype.definition.region_count != 0 and not op.is_opaque):
             raise MLIRError(TOO_DEEP, op.position)
 
@@ -302,7 +322,7 @@ def _check_region_flow(op: Operation) -> None:
 
 def _check_unique_symbols(table: Operation) -> None:
     seen: dict[str, Operation] = {}
-    for op in [op for region in table.regions for block in region.blocks for op in block]:
+    for op in _children(table):
         name = None if op.is_opaque and not op.has_trait(Trait.FUNCTION) else op.symbol_name
         if name is not None and seen.setdefault(name, op) is not op:
             earlier = note("see existing symbol definition here", seen[name].position)

@@ -18,7 +18,7 @@ from ir_opt.ir.source import Source
 from ir_opt.ir.term import Term
 from ir_opt.ir.values import Value
 from ir_opt.syntax.parser import parse
-from ir_opt.syntax.printer import PrintOptions, print_pieces
+from ir_opt.syntax.printer import PrintOptions, printed
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|%[\w$.-]++|[\w$.]++|\S')
 
@@ -96,7 +96,7 @@ def spell_out(op: Operation) -> tuple[Module, Operation]:
     holder = Operation.create("scratch.holder", regions=1, ip=False)
     block = holder.regions[0].blocks.append(*op.prototype.operand_types)
     block.append(instantiate(op.prototype, block.arguments))
-    module = parse(Source("<generic form>", "".join(print_pieces(holder, PrintOptions(generic=True)))))
+    module = parse(Source("<generic form>", printed(holder, PrintOptions(generic=True))))
     holder.erase()
     return module, module.body.operations[0].regions[0].blocks[0].operations[0]
 

@@ -235,8 +235,8 @@ class Actions:
 
     def elements(self, kind: Token, body: Token) -> Term:
         if kind == KEYWORD:
-            return Term(*with_keys([KEYWORD + "".join(body.value)], kind.value))
-        return Term(str(kind), *body.value)
+            return Term(*with_keys([f"{KEYWORD}{body.value}"], kind.value))
+        return Term(str(kind), body.value)
 
     def typed_elements(self, literal: Term, type: Type) -> Attribute:
         return elements_attribute(literal, type)

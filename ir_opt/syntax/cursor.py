@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ir_opt.ir.attributes import Attribute, DictionaryAttr, SymbolRefAttr
@@ -20,6 +20,7 @@ from ir_opt.syntax.locations import usual_location
 from ir_opt.syntax.recipes import TermCache
 from ir_opt.syntax.resources import mention_at
 from ir_opt.syntax.rules import parse_rule
+from ir_opt.syntax.shapes import Results
 
 T = TypeVar("T")
 
@@ -170,8 +171,7 @@ class Cursor:
 
     # Rules of the grammar
 
-    def results(self) -> Sequence[tuple[int, int]]:
-        """For each name before an op's `=`, its hole and how many results it names."""
+    def results(self) -> Results:
         if usual := _ONE_RESULT.match(self.text, self.offset):
             self.holes.append(usual[1])
             self.last_end, self.offset = usual.end() - 1, usual.end()
@@ -229,8 +229,9 @@ class Cursor:
         match = extent.match(self.text, self.offset)
         if not match:
             return self.parse(rule)
-        term = self._terms.get(match[0]) or self._terms.from_recipe(match[0])
+        text = match[0]
+        term = self._terms.get(text) or self._terms.from_recipe(text)
         if term is None:
-            return self._terms.parse(self, rule, match[0])
+            return self._terms.parse(self, rule, text)
         self.seek(match.end())
         return term

@@ -11,7 +11,7 @@ from ir_opt.ir.definitions import OpDefinition, Trait
 from ir_opt.ir.prototype import SEGMENTS, Custom, Generic, Hole, Prototype
 from ir_opt.ir.types import FunctionType
 from ir_opt.syntax.cursor import Cursor
-from ir_opt.syntax.shapes import Opening, OpShape
+from ir_opt.syntax.shapes import Opening, OpShape, Results
 from ir_opt.syntax.writer import OpWriter, Piece, RegionSlot
 
 
@@ -22,7 +22,7 @@ class ImplicitRegion(NamedTuple):
     """What stands between the braces; None if that is not known."""
 
 
-def read_generic(cursor: Cursor, results: Sequence[tuple[int, int]]) -> Generator[Opening, None, OpShape]:
+def read_generic(cursor: Cursor, results: Results) -> Generator[Opening, None, OpShape]:
     start = cursor.offset
     name, operands, successors, properties = cursor.parse("generic_head")
     if not name.value:

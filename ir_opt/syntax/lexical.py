@@ -123,18 +123,18 @@ def scan_body(source: Source, start: int) -> tuple[list[int], int]:
     raise MLIRError(f"unbalanced '{opened[-1]}' character in pretty dialect name", Position(source, start))
 
 
-def scan_elements(source: Source, start: int) -> tuple[list[str], int]:
-    """For the `<...>` of `dense` and its kin: the pieces of its text between comments, and its end."""
+def scan_elements(source: Source, start: int) -> tuple[list[str], int, int]:
+    """For the `<...>` of `dense` and its kin: its text before each comment, where the rest starts, and its end."""
     text = source.text
     pieces: list[str] = []
-    position = piece_start = start
+    position = rest = start
     while match := _ELEMENTS_MARK.search(text, position):
         position = match.end()
         if match[0] == '"':
             position = string_end(source, match.start())
         elif match[0] == ">":
-            return [*pieces, text[piece_start:position]], position
+            return pieces, rest, position
         else:
-            pieces.append(text[piece_start : match.start()])
-            piece_start = position
+            pieces.append(text[rest : match.start()])
+            rest = position
     raise MLIRError("expected '>' to end the elements", Position(source, start))

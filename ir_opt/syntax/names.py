@@ -60,8 +60,7 @@ class _Namer:
         op = block.first
         while op is not None:
             if op.regions:
-                is_own_scope = Trait.ISOLATED in op.prototype.definition.traits
-                (_Namer(op, in_scope) if is_own_scope else self).regions(op)
+                (_Namer(op, in_scope) if op.has_trait(Trait.ISOLATED) else self).regions(op)
             if results := op.results:
                 if early and results[0] in early:
                     pass

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 
 from ir_opt.ir import definitions
 from ir_opt.ir.definitions import OpDefinition, Trait
@@ -16,7 +16,7 @@ from ir_opt.syntax.cursor import Cursor
 from ir_opt.syntax.default_dialects import FULLY_FORMATTED, SHORTENED, default_dialect
 from ir_opt.syntax.lexical import CLOSERS, HOLE, RESULTS, SURE_START, TRIVIA, match_end, pattern
 from ir_opt.syntax.resources import mention_at
-from ir_opt.syntax.shapes import OPAQUE_CONTEXT, OpaqueShape, Opening
+from ir_opt.syntax.shapes import OPAQUE_CONTEXT, OpaqueShape, Opening, Results
 
 _MAX_RESULTS = 1 << 16
 _TOKEN = pattern(r"[#!]?[A-Za-z_][\w$.]*+(?:-[\w$.-]*+)?+|[#!][\w$.-]++|[-=]>|[\d.]++(?:, *+-?[\d.]++)*+|.")
@@ -54,7 +54,7 @@ class OpaqueReader:
         self.symbol_end = 0
         self.looks_like_function = False
 
-    def read(self, results: Sequence[tuple[int, int]], lacks_prefix: bool) -> Generator[Opening, None, OpaqueShape]:
+    def read(self, results: Results, lacks_prefix: bool) -> Generator[Opening, None, OpaqueShape]:
         """The cursor is after the op's name."""
         cursor = self.cursor
         result_count = sum(count for _, count in results)

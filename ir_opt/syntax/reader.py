@@ -14,7 +14,7 @@ from ir_opt.ir.types import I32, UNKNOWN, Type
 from ir_opt.syntax.cursor import Cursor
 from ir_opt.syntax.default_dialects import default_dialect
 from ir_opt.syntax.lexical import pattern
-from ir_opt.syntax.shapes import Argument, Opening, OpShape, RegionBuilder
+from ir_opt.syntax.shapes import Argument, Opening, OpShape, RegionBuilder, Results
 
 _PROPERTY = pattern(r"\w++\s*+[=(]")
 
@@ -46,16 +46,13 @@ class OpReader:
         """Set if the reading depends on which operands have the same name."""
         self.leads_with_last_region = False
         self.region_count = 0
-        self._inline: list[tuple[str, str]] = []
+        self._inline: tuple[tuple[str, str], ...] = ()
         self._in_dictionary: frozenset[str] = frozenset()
 
     def values(self) -> list[int]:
         """Zero or more, with commas."""
         cursor = self.cursor
-        holes = [cursor.value()] if cursor.at_value() else []
-        while holes and cursor.accept(","):
-            holes.append(cursor.value())
-        return holes
+        return cursor.separated(cursor.value) if cursor.at_value() else []
 
     def typed_values(self, group: str) -> None:
         """`%a, %b : A, B`, or nothing."""
@@ -132,7 +129,7 @@ class OpReader:
 
     def _add_inline(self, properties: dict[str, Attribute], mark: str) -> None:
         self.add(properties)
-        self._inline += [(name, mark) for name in properties]
+        self._inline += tuple((name, mark) for name in properties)
 
     def add(self, attributes: dict[str, Attribute]) -> None:
         if self.attributes and (repeated := attributes.keys() & self.attributes.keys()):
@@ -147,7 +144,7 @@ class OpReader:
         is_isolated = Trait.ISOLATED in self.definition.traits
         return Opening(default_dialect(self.definition.name) or "", arguments, is_isolated=is_isolated)
 
-    def finish(self, results: Sequence[tuple[int, int]], variant: int) -> OpShape:
+    def finish(self, results: Results, variant: int) -> OpShape:
         signature = self.definition.signature
         assert signature
         operands: list[int] = []
@@ -156,17 +153,18 @@ class OpReader:
         result_types: list[Type] = []
         for group in signature.operands:
             holes = self.operands.get(group.name, ())
-            types = self._types_of(group, len(holes))
-            if len(types) != len(holes):
-                self._check_type_count(group.name)
-            operands += holes
-            operand_types += types
             sizes.append(len(holes))
+            if holes or group.name in self.types:
+                types = self._types_of(group, len(holes))
+                if len(types) != len(holes):
+                    self._check_type_count(group.name)
+                operands += holes
+                operand_types += types
         for group in signature.results:
             result_types += self._types_of(group, int(not group.arity))
         if signature.has_segments:
             self.attributes[SEGMENTS] = _segments(*sizes)
-        spelling = _spelling(variant, tuple(self._inline), self._in_dictionary, self.short_body is not None)
+        spelling = _spelling(variant, self._inline, self._in_dictionary, self.short_body is not None)
         prototype = Prototype(
             self.definition, self.attributes, operand_types, result_types, spelling, self.cursor.source
         )

@@ -14,7 +14,8 @@ from lark.parsers.lalr_parser_state import ParserState
 
 from ir_opt.ir.diagnostics import MLIRError, note
 from ir_opt.ir.limits import MAX_DEPTH
-from ir_opt.ir.source import Position
+from ir_opt.ir.source import Position, Source
+from ir_opt.ir.term import Excerpt, Text
 from ir_opt.syntax import lexical
 from ir_opt.syntax.actions import Actions, FaultAtNextToken
 from ir_opt.syntax.lexical import TRIVIA, pattern
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from ir_opt.syntax.cursor import Cursor
 
 _MAX_OPEN_TOKENS = 8 * MAX_DEPTH
+_LONG_BLOB = 1 << 14
 _LITERAL = pattern(rf"([A-Za-z_][\w$.]*+|->|.|){TRIVIA.pattern}")
 _PLAIN_TERMINALS = frozenset(("INTEGER", "NAME", "SCALAR_TYPE", "DIMENSIONS"))
 _EXPECTATIONS = {
@@ -153,9 +155,7 @@ def _complete(cursor: Cursor, token: Token) -> int:
     elif kind == "ELEMENTS_KIND":
         token.value = cursor.file.resources
     elif kind == "BODY":
-        pieces, end = lexical.scan_elements(cursor.source, start)
-        is_blob = len(pieces) == 1 and '"' in pieces[0]
-        token.value = pieces if is_blob else [_one_line(pieces)]
+        token.value, end = _elements(cursor.source, start)
     elif kind in ("DIALECT_TYPE", "DIALECT_ATTRIBUTE"):
         token.value, end = cursor.file.dialect_term(start)
     elif kind == "LOCATION_ALIAS":
@@ -165,8 +165,12 @@ def _complete(cursor: Cursor, token: Token) -> int:
     return end
 
 
-def _one_line(pieces: list[str]) -> str:
-    text = "".join(pieces)
-    if '"' in text:
-        return text
-    return " ".join(text.split()).replace("[ ", "[").replace(" ]", "]").replace("< ", "<").replace(" >", ">")
+def _elements(source: Source, start: int) -> tuple[Text, int]:
+    """The `<...>` without its comments, on one line unless it has a string, and its end."""
+    pieces, rest, end = lexical.scan_elements(source, start)
+    if not pieces and end - start > _LONG_BLOB and source.text.find('"', start, end) >= 0:
+        return Excerpt(source.text, start, end), end
+    text = "".join([*pieces, source.text[rest:end]])
+    if '"' not in text:
+        text = " ".join(text.split()).replace("[ ", "[").replace(" ]", "]").replace("< ", "<").replace(" >", ">")
+    return text, end

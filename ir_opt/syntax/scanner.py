@@ -75,9 +75,10 @@ class Scanner:
             line_end = text.find("\n", offset, offset + _LONG_LINE)
             if line_end >= 0 and (following := sure_start(text, line_end)):
                 line, end = text[offset:line_end], following.end()
-                if " loc(" in line:
+                found = cache.lines.get(line)
+                if not found and " loc(" in line:
                     statement = look_up_located(line, offset, cache, cursor)
-                if not statement and (found := cache.lines.get(line) or look_up(line, cache)):
+                if not statement and (found := found or look_up(line, cache)):
                     statement = found[0], found[1], offset, ()
 
             pieces = continued

@@ -19,6 +19,8 @@ OPAQUE_CONTEXT = "?"
 """In place of the unknown default dialect of an opaque op: an op without a prefix may be anything."""
 
 Names = Sequence[str]
+Results = Sequence[tuple[int, int]]
+"""For each name before an op's `=`, its hole and how many results it names."""
 RegionBuilder = Callable[[Operation], Region]
 
 
@@ -87,7 +89,7 @@ class OpShape(Shape):
     def __init__(
         self,
         prototype: Prototype,
-        results: Sequence[tuple[int, int]],
+        results: Results,
         operands: Sequence[int],
         successors: Sequence[int],
         location: Location | None,
@@ -95,7 +97,6 @@ class OpShape(Shape):
         self.location = location
         self.prototype = prototype
         self.results = results
-        """Each name's hole, and how many results it names."""
         self.operands = tuple(zip(operands, prototype.operand_types, strict=True))
         """Each one's hole and type."""
         self.successors = successors
@@ -110,7 +111,7 @@ class OpShape(Shape):
 class OpaqueShape(Shape):
     """Which of its holes are operands depends on the names in scope."""
 
-    def __init__(self, prototype: Prototype, results: Sequence[tuple[int, int]], spelling: Opaque) -> None:
+    def __init__(self, prototype: Prototype, results: Results, spelling: Opaque) -> None:
         """In the spelling's parts, each value is an "operand" and each block a "successor", numbered by its hole."""
         self._prototype = prototype
         self._results = results

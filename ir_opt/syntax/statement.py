@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 
 from ir_opt.ir import definitions
 from ir_opt.ir.definitions import OpDefinition
@@ -14,14 +14,10 @@ from ir_opt.syntax.cursor import Cursor
 from ir_opt.syntax.default_dialects import FULLY_FORMATTED, SHORTENED
 from ir_opt.syntax.formats import Format, Syntax
 from ir_opt.syntax.generic import read_generic
-from ir_opt.syntax.opaque import OpaqueReader
 from ir_opt.syntax.reader import OpReader
-from ir_opt.syntax.shapes import OPAQUE_CONTEXT, Opening, OpShape, Shape, repeats_in
+from ir_opt.syntax.shapes import OPAQUE_CONTEXT, Opening, OpShape, Results, Shape, repeats_in
 
 OpReading = Generator[Opening, None, Shape]
-Results = Sequence[tuple[int, int]]
-
-_LONG_DIALECT_NAMES = ("affine", "arith", "bufferization", "func", "linalg", "memref")
 
 
 class ReadAgain(Exception):
@@ -36,39 +32,38 @@ class StatementReader:
         """The ops that an earlier try has shown to need reading as opaque, and why."""
         self.warnings: dict[int, Diagnostic] = {}
         """By offset, since a statement may be read twice."""
-        self._unknown_names: set[str] = set()
+        self._by_full_name: dict[str, OpDefinition] = {}
 
     def operation(self, context: str) -> OpReading:
         cursor = self.cursor
         start = cursor.offset
         results = cursor.results()
-        if cursor.at('"'):
+        name_start = cursor.offset
+        name = cursor.peek_name()
+        if not name:
+            if not cursor.at('"'):
+                raise cursor.expected_operation()
             shape = yield from read_generic(cursor, results)
             self._check_result_count(shape, start)
             return shape
-        name_start = cursor.offset
-        if not cursor.peek_name():
-            raise cursor.expected_operation()
-        name = cursor.name()
-        definition = self._definition(name, context, name_start)
-        syntax = definition.get(Syntax)
-        if syntax and definition.name not in self.misfits:
-            formatted = yield from self._formatted(definition, syntax, results, start, context)
-            if formatted:
-                return formatted
-        if syntax:
+        cursor.seek(name_start + len(name))
+        definition = self._by_full_name.get(name) or self._definition(name, context, name_start)
+        if syntax := definition.get(Syntax):
+            if definition.name not in self.misfits:
+                formatted = yield from self._formatted(definition, syntax, results, start, context)
+                if formatted:
+                    return formatted
             definition = without_format(definition)
-        return (
-            yield from OpaqueReader(cursor, definition, context).read(results, lacks_prefix=name != definition.name)
-        )
+        from ir_opt.syntax.opaque import OpaqueReader  # Most runs need none.
+
+        reader = OpaqueReader(cursor, definition, context)
+        return (yield from reader.read(results, lacks_prefix=name != definition.name))
 
     def _definition(self, name: str, context: str, offset: int) -> OpDefinition:
         if "." in name:
-            definition = definitions.lookup(name)
-            if not definitions.is_declared(name) and name not in self._unknown_names:
-                self._unknown_names.add(name)
-                if similar := _similar_name(name):
-                    self._warn(f"unknown op '{name}'; did you mean '{similar}'?", offset)
+            definition = self._by_full_name[name] = definitions.lookup(name)
+            if not definitions.is_declared(name):
+                self._warn_of_typo(name, offset)
             return definition
         if context == OPAQUE_CONTEXT:
             return definitions.lookup(name)
@@ -103,18 +98,24 @@ class StatementReader:
             else:
                 shape.repeats = repeats_in(cursor.holes) if reader.names_matter else None
                 return shape
+        self._report_misfit(definition.name, failures, start, has_read_region=reader.region_count > 0)
+        return None
+
+    def _report_misfit(
+        self, name: str, failures: list[tuple[Diagnostic, Format]], start: int, has_read_region: bool
+    ) -> None:
+        """With the failure of the format that got furthest."""
         failure, form = max(failures, key=lambda failure: failure[0].position.offset if failure[0].position else 0)
-        usage = note(f"the syntax is: {definition.name} {form.usage}", None)
+        usage = note(f"the syntax is: {name} {form.usage}", None)
         if not self.allow_unknown_syntax:
             hint = note("if this is the syntax of another MLIR version, pass --allow-unknown-syntax", None)
             raise MLIRError(failure.message, failure.position, usage, hint)
-        message = f"{failure.message}; treating '{definition.name}' as an op of unknown syntax"
+        message = f"{failure.message}; treating '{name}' as an op of unknown syntax"
         warning = Diagnostic("warning", message, failure.position, (usage,))
-        if reader.region_count:
-            self.misfits[definition.name] = warning
+        if has_read_region:
+            self.misfits[name] = warning
             raise ReadAgain
         self.warnings[start] = warning
-        return None
 
     def _check_end(self, context: str) -> None:
         """The format has ended, so a new statement must begin."""
@@ -130,32 +131,17 @@ class StatementReader:
         raise cursor.error(f"custom op '{name}' is unknown") if name else cursor.expected_operation()
 
     def _check_result_count(self, shape: OpShape, start: int) -> None:
-        defined, named = len(shape.prototype.result_types), sum([count for _, count in shape.results])
-        if named and not defined:
+        if shape.result_hole is not None or not shape.results:
+            return
+        defined, named = len(shape.prototype.result_types), sum(count for _, count in shape.results)
+        if not defined:
             raise self.cursor.error("cannot name an operation with no results", start)
-        if named and named != defined:
+        if named != defined:
             raise self.cursor.error(f"operation defines {defined} results but was provided {named} to bind", start)
 
-    def _warn(self, message: str, offset: int) -> None:
-        self.warnings[offset] = Diagnostic("warning", message, Position(self.cursor.source, offset))
+    def _warn_of_typo(self, name: str, offset: int) -> None:
+        from ir_opt.syntax.typos import similar_name
 
-
-def _similar_name(name: str) -> str | None:
-    """An op with a format whose name is one slip of the keyboard away."""
-    dialect, _, op = name.partition(".")
-    if len(op) < 4:
-        return None
-    # Short names of dialects differ by a letter on purpose, as `cf`, `scf` and `tcf` do.
-    candidates = [f"{known}.{op}" for known in _LONG_DIALECT_NAMES if _one_slip_apart(dialect, known)]
-    siblings = (known for known in definitions.declared_names() if known.startswith(f"{dialect}."))
-    candidates += [known for known in siblings if _one_slip_apart(name, known)]
-    return next((known for known in candidates if definitions.lookup(known).get(Syntax)), None)
-
-
-def _one_slip_apart(a: str, b: str) -> bool:
-    """A letter is missing, extra or wrong, or two are swapped."""
-    if a == b or abs(len(a) - len(b)) > 1:
-        return False
-    at = next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
-    a, b = a[at:], b[at:]
-    return a[1:] == b[1:] or a[1:] == b or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
+        if similar := similar_name(name):
+            message = f"unknown op '{name}'; did you mean '{similar}'?"
+            self.warnings[offset] = Diagnostic("warning", message, Position(self.cursor.source, offset))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ir_opt.ir.source import Source
 from ir_opt.syntax.parser import parse
-from ir_opt.syntax.printer import PrintOptions, print_pieces
+from ir_opt.syntax.printer import PrintOptions, printed
 
 MARKER = "// -----\n"
 
@@ -16,7 +16,7 @@ def read(text, **options):
 
 
 def reprinted(text, **options):
-    return "".join(print_pieces(read(text), PrintOptions(**options)))
+    return printed(read(text), PrintOptions(**options))
 
 
 def chunks(name):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from syntax.reading import chunks, read, reprinted
 
 from ir_opt import Attribute, MLIRError
-from ir_opt.syntax.printer import PrintOptions, print_pieces
+from ir_opt.syntax.printer import PrintOptions, printed
 
 seeded = settings(
     max_examples=int(os.environ.get("IR_OPT_EXAMPLES", 150)),
@@ -97,8 +97,8 @@ def expect_a_result_or_a_located_error(text, **options):
     except MLIRError as error:
         assert re.match(r"input\.mlir:\d+:\d+: error: ", str(error)), text
     else:
-        read("".join(print_pieces(module, PrintOptions())), **options)
-        print_pieces(module, PrintOptions(generic=True, debuginfo=True))
+        read(printed(module, PrintOptions()), **options)
+        printed(module, PrintOptions(generic=True, debuginfo=True))
 
 
 @seeded
@@ -113,9 +113,9 @@ def test_an_attribute_reads_back_as_itself(text):
 def test_parse_print_parse_is_stable_and_loses_no_use(program):
     body, uses = program
     text = f"func.func @f(%v0: index) {{\n{body}return\n}}"
-    printed = reprinted(text)
-    assert reprinted(printed) == printed
-    for module in read(text), read(printed):
+    output = reprinted(text)
+    assert reprinted(output) == output
+    for module in read(text), read(output):
         assert [[value.name for value in op.operands] for op in module.operation.walk() if op.operands] == uses
 
 
