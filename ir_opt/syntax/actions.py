@@ -69,16 +69,21 @@ def _check_elements(text: str, type: ShapedType) -> None:
     if type.element_count is None and not isinstance(type, types.VectorType):
         raise MLIRError("elements literal type must have static shape")
     if text[0] == "[" and type.element_count:
-        outline = "0"
-        for size in reversed(type.shape or ()) if type.element_count < len(text) else ():
-            outline = f"[{','.join([outline] * (size or 0))}]"[:_SHORT_LITERAL]
-        if re.sub(r"\([^()]*\)|[\w.+-]+", "0", text.replace(" ", "")) != outline:
+        written = re.sub(r"\([^()]*\)|[\w.+-]+", "0", text.replace(" ", ""))
+        if type.element_count >= len(text) or written != _list_of_zeros(type.shape or ()):
             raise MLIRError(f"inferred shape of elements literal does not match type ({list(type.shape or ())})")
+
+
+def _list_of_zeros(shape: Sequence[Dimension]) -> str:
+    text = "0"
+    for size in reversed(shape):
+        text = f"[{','.join([text] * (size or 0))}]"[:_SHORT_LITERAL]
+    return text
 
 
 def renamed(expression: AffineExpr, rename: Callable[[str], str]) -> AffineExpr:
     """While an expression is parsed, each variable stands in braces. This gives them their d0 or s0."""
-    postfix = [rename(a[1:-1]) if isinstance(a, str) and a[0] == "{" else a for a in expression.postfix]
+    postfix = [rename(item[1:-1]) if isinstance(item, str) and item[0] == "{" else item for item in expression.postfix]
     return AffineExpr(re.sub(r"\{(.*?)\}", lambda m: rename(m[1]), expression.text), tuple(postfix))
 
 
@@ -322,8 +327,11 @@ class Actions:
         return Location.unknown()
 
     def file_place(self, file: Token, line: Token, column: Token | None, *end: Token | None) -> Location:
-        text = f"{attributes.quoted(file.value)}:{line}{f':{column}' if column else ''}"
-        text += f" to {end[0] or ''}:{end[-1]}" if end[-1] else ""
+        text = f"{attributes.quoted(file.value)}:{line}"
+        if column:
+            text += f":{column}"
+        if end[-1]:
+            text += f" to {end[0] or ''}:{end[-1]}"
         return Location(text, file_position=(file.value, integer(line), integer(column or "0")))
 
     def named_place(self, name: Token, child: Location | None) -> Location:

@@ -2,14 +2,7 @@
 
 from __future__ import annotations
 
-from ir_opt.ir.attributes import (
-    UNIT,
-    Attribute,
-    IntegerArrayAttr,
-    IntegerAttr,
-    StringAttr,
-    SymbolRefAttr,
-)
+from ir_opt.ir.attributes import UNIT, Attribute, IntegerArrayAttr, IntegerAttr, StringAttr, SymbolRefAttr
 from ir_opt.ir.term import Part
 from ir_opt.ir.types import I64, IntegerType, without_default_type
 from ir_opt.syntax.cursor import Cursor

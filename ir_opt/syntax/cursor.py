@@ -88,13 +88,17 @@ class Cursor:
         return not token[-1].isalnum() or self.text[end : end + 1] not in _WORD_CHARACTERS
 
     def accept(self, token: str) -> bool:
-        """It repeats `at`, since formats call nothing more often."""
-        end = self.offset + len(token)
-        if self.text[self.offset : end] != token or (
-            token[-1].isalnum() and self.text[end : end + 1] in _WORD_CHARACTERS
-        ):
+        """It repeats `at` and the usual case of `seek`, since formats call nothing more often."""
+        text, end = self.text, self.offset + len(token)
+        if text[self.offset : end] != token:
             return False
-        self.seek(end)
+        following = text[end : end + 1]
+        if following in _WORD_CHARACTERS and token[-1].isalnum():
+            return False
+        if following in _TRIVIA_STARTS:
+            self.seek(end)
+        else:
+            self.offset = self.last_end = end
         return True
 
     def expect(self, token: str) -> None:

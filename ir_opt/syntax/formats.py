@@ -54,8 +54,6 @@ class Syntax(NamedTuple):
 
 
 class Element:
-    """By itself, a space."""
-
     def starts(self, reader: OpReader) -> bool:
         return False
 
@@ -66,6 +64,11 @@ class Element:
         """Whether it gives the optional group around it a reason to be printed."""
         return False
 
+    def write(self, writer: OpWriter) -> None:
+        raise NotImplementedError
+
+
+class _Space(Element):
     def write(self, writer: OpWriter) -> None:
         writer.space()
 
@@ -226,7 +229,7 @@ class _Sequence(Element):
     def __init__(self, elements: list[Element], is_optional: bool) -> None:
         self.elements = elements
         self.is_optional = is_optional
-        self.to_read = [element for element in elements if type(element) is not Element]
+        self.to_read = [element for element in elements if type(element) is not _Space]
 
     def read(self, reader: OpReader) -> Reading:
         if not self.is_optional or self.to_read[0].starts(reader):
@@ -279,5 +282,7 @@ class DeclaredFormat(Format):
             elif text in ("attrs", "attributes"):
                 shown = set(re.findall(r"\$(\w+)", self._text)) & self._codecs.keys()
                 yield _Dictionary(shown, keyword=text == "attributes")
+            elif text == "region":
+                yield _Region()
             elif text != "~":
-                yield Element() if text == " " else _Region() if text == "region" else _Literal(text)
+                yield _Space() if text == " " else _Literal(text)

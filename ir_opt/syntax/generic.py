@@ -9,10 +9,11 @@ from ir_opt.ir import definitions
 from ir_opt.ir.attributes import Attribute, DictionaryAttr, quoted
 from ir_opt.ir.definitions import OpDefinition, Trait
 from ir_opt.ir.prototype import SEGMENTS, Custom, Generic, Hole, Prototype
+from ir_opt.ir.term import separated
 from ir_opt.ir.types import FunctionType
 from ir_opt.syntax.cursor import Cursor
 from ir_opt.syntax.shapes import Opening, OpShape, Results
-from ir_opt.syntax.writer import OpWriter, Piece, RegionSlot
+from ir_opt.syntax.writer import OpWriter, Piece, RegionSlot, operand_list
 
 
 class ImplicitRegion(NamedTuple):
@@ -62,35 +63,34 @@ def _properties(definition: OpDefinition, spelling: Custom) -> dict[str, Attribu
     return dict.fromkeys(name for name, _ in spelling.inline) | defaults | segments
 
 
-def write_generic(writer: OpWriter, region_count: int, successor_count: int, implicit: Sequence[Piece] = ()) -> None:
+def _split_attributes(writer: OpWriter) -> tuple[Attribute | None, dict[str, Attribute]]:
+    """What goes in `<...>`, and what stays in the dictionary."""
     prototype = writer.prototype
     attributes, spelling = dict(prototype.attributes), prototype.spelling
-    if isinstance(spelling, Generic):
-        own = {name: attributes.pop(name) for name in spelling.properties & attributes.keys()}
-        properties = DictionaryAttr(own) if own else spelling.foreign_properties
-        if isinstance(foreign := spelling.foreign_properties, DictionaryAttr):
-            attributes = {name: value for name, value in attributes.items() if foreign.entries.get(name) is not value}
-    else:
+    if not isinstance(spelling, Generic):
         defaults = _properties(prototype.definition, writer.spelling)
         found = {name: attributes.pop(name, default) for name, default in defaults.items()}
         own = {name: value for name, value in found.items() if value is not None}
-        properties = DictionaryAttr(own) if own else None
+        return DictionaryAttr(own) if own else None, attributes
+    own = {name: attributes.pop(name) for name in spelling.properties & attributes.keys()}
+    foreign = spelling.foreign_properties
+    if isinstance(foreign, DictionaryAttr):
+        attributes = {name: value for name, value in attributes.items() if foreign.entries.get(name) is not value}
+    return DictionaryAttr(own) if own else foreign, attributes
 
-    writer.write(quoted(prototype.definition.name), "(")
-    writer.joined([Hole("operand", number)] for number in range(len(prototype.operand_types)))
-    writer.write(")")
+
+def write_generic(writer: OpWriter, region_count: int, successor_count: int, implicit: Sequence[Piece] = ()) -> None:
+    prototype = writer.prototype
+    properties, attributes = _split_attributes(writer)
+    writer.write(quoted(prototype.definition.name), "(", *operand_list(range(len(prototype.operand_types))), ")")
     if successor_count:
-        writer.write("[")
-        writer.joined([Hole("successor", number)] for number in range(successor_count))
-        writer.write("]")
+        writer.write("[", *separated(Hole("successor", number) for number in range(successor_count)), "]")
     if properties is not None:
         writer.write(" <", properties, ">")
     if implicit:
         writer.write(" ({", *implicit, "\n})")
     elif region_count:
-        writer.write(" (")
-        writer.joined([RegionSlot(number, None)] for number in range(region_count))
-        writer.write(")")
+        writer.write(" (", *separated(RegionSlot(number, None) for number in range(region_count)), ")")
     if attributes:
         writer.write(" ", DictionaryAttr(attributes))
     writer.write(" : ", FunctionType(prototype.operand_types, prototype.result_types))

@@ -88,6 +88,7 @@ def check_guesses(namespace: Namespace) -> None:
     """At the end of a region. A guess is unsafe if the name might be that of a value from a later, dominating block."""
     scope = namespace.scope
     if len(scope.region.blocks) > 1:
+        namespace.check_successors()
         tree = DominatorTree(scope.region)
         defined = set(scope.defined)
         for name, block, offset in scope.guesses:

@@ -43,6 +43,7 @@ class OpaqueReader:
         self.brackets: list[tuple[str, int]] = []
         """The closer that each open bracket awaits, and where it was opened."""
         self.previous = ""
+        """The last token, or just the sigil of a name."""
         self.binds_names = False
         """The text since the last region has an `=` or an `in` after a value or a `)`."""
         self.list_end = 0
@@ -165,9 +166,11 @@ class OpaqueReader:
         previous = self.previous
         first = self.previous = text[start]
         if first in "%^" and HOLE.match(text, start):
-            hole = cursor.value() if first == "%" else cursor.block()
-            self.parts.append(Hole("operand" if first == "%" else "successor", hole))
-            self.values += [hole] if first == "%" else []
+            if first == "%":
+                self.values.append(cursor.value())
+                self.parts.append(Hole("operand", self.values[-1]))
+            else:
+                self.parts.append(Hole("successor", cursor.block()))
             return
         if first == "d" and (mention := mention_at(text, start, cursor.file.resources)):
             self.parts.append(mention[0])
@@ -249,10 +252,9 @@ class OpaqueReader:
         inside = match_end(TRIVIA, text, brace + 1)
         lone = _LONE_NAME.match(text, inside)
         if lone is None:
-            starts = SURE_START, RESULTS, _TERMINATOR_NAME, _UNPREFIXED_OP
-            return any(start.match(text, inside) for start in starts) or self._is_short_op_name(
-                inside, self.inner_context
-            )
+            op_starts = SURE_START, RESULTS, _TERMINATOR_NAME, _UNPREFIXED_OP
+            starts_op = any(start.match(text, inside) for start in op_starts)
+            return starts_op or self._is_short_op_name(inside, self.inner_context)
         # `{}` or `{a.b}` holds no use either way. What matters is whether the header declares arguments.
         name = lone[1] or ""
         if _TERMINATOR_NAME.match(name):

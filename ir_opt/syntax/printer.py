@@ -90,19 +90,22 @@ class _Printer:
         """The printer's inner loop."""
         templates, append, debuginfo = self.templates[context], self.out.append, self.options.debuginfo
         while op is not end and op is not None:
-            template = templates.get(op.prototype) or self.template(op, context)
-            fields = [indent, ""]
-            if results := op.results:
-                fields[1] = (results[0].name or "") if len(results) == 1 else _results(op)
-            for value in op.operands:
-                fields.append(value.name or "%?")
-            if op.successors or template.arguments:
-                fields += _inner_names(op, template)
-            if debuginfo:
-                fields.append(self.speller.text(op.location))
-            fields += template.constants
-            if template.stops:
-                self.stops(op, template, fields, context)
+            try:
+                template = templates.get(op.prototype) or self.template(op, context)
+                fields = [indent, ""]
+                if results := op.results:
+                    fields[1] = (results[0].name or "") if len(results) == 1 else _results(op)
+                for value in op.operands:
+                    fields.append(value.name or "%?")
+                if op.successors or template.arguments:
+                    fields += _inner_names(op, template)
+                if debuginfo:
+                    fields.append(self.speller.text(op.location))
+                fields += template.constants
+                if template.stops:
+                    self.stops(op, template, fields, context)
+            except MLIRError as error:  # Written out, its terms are too long or too deep.
+                raise (error if error.diagnostic.position else MLIRError(str(error), op.position)) from None
             append("".join(template.tail(fields)))
             op = op.next
 
@@ -142,10 +145,7 @@ class _Printer:
         if prototype.source:
             speller.allow_for(prototype.source)
         expanded = speller.expanded
-        try:
-            writer, is_generic = self.written(op, context)
-        except MLIRError as error:  # Its generic form nests its types and attributes deeper.
-            raise MLIRError(error.diagnostic.message, op.position) from None
+        writer, is_generic = self.written(op, context)
         template = Template(op, writer.pieces, speller, is_generic, self.options.debuginfo)
         if writer.is_reusable and prototype.spelling is not None and speller.expanded - expanded <= FREE_EXPANSION:
             self.templates[context][prototype] = template

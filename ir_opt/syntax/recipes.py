@@ -98,8 +98,8 @@ def _recipe(recorded: Any, parts: Parts, start: int) -> Recipe | None:
 
     def compiled(node: Any) -> tuple[Recipe | None, Any]:
         """How to compute the node, or else its value, which is the same for all numbers."""
-        if isinstance(node, Token) and (place := places.pop((node.offset, node.type, node), None)):
-            return itemgetter(place), None
+        if isinstance(node, Token) and (number := places.pop((node.offset, node.type, node), None)):
+            return itemgetter(number), None
         if not isinstance(node, _Call):
             return None, node
         action, arguments = node.action, [compiled(argument) for argument in node.arguments]
@@ -107,6 +107,10 @@ def _recipe(recorded: Any, parts: Parts, start: int) -> Recipe | None:
         varying = [(place, compute) for place, (compute, _) in enumerate(arguments) if compute]
         if not varying:
             return None, action(*constants)
+        if len(varying) == 1:
+            ((place, only),) = varying
+            before, after = constants[:place], constants[place + 1 :]
+            return lambda parts: action(*before, only(parts), *after), None
 
         def call(parts: Parts) -> Any:
             values = constants.copy()

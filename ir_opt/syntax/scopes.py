@@ -77,9 +77,7 @@ class Namespace:
 
     def leave(self) -> Region:
         scope, values = self.scope, self.values
-        for name, (_, user_offset) in scope.blocks.items():
-            if user_offset is not None:
-                raise self.error("reference to an undefined block", name, user_offset)
+        self.check_successors()
         for name in scope.defined:
             del values[name]
         if scope.hidden:
@@ -99,6 +97,12 @@ class Namespace:
         if name not in scope.blocks:
             scope.blocks[name] = Block(scope.region, name), offset
         return scope.blocks[name][0]
+
+    def check_successors(self) -> None:
+        """At the end of the region."""
+        for name, (_, user_offset) in self.scope.blocks.items():
+            if user_offset is not None:
+                raise self.error("reference to an undefined block", name, user_offset)
 
     def start_block(self, name: str, offset: int) -> Block:
         scope = self.scope

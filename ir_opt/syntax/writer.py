@@ -38,7 +38,7 @@ def _operand(number: int) -> Hole:
 
 
 @lru_cache(64)
-def _operand_list(numbers: range) -> Sequence[Piece]:
+def operand_list(numbers: range) -> Sequence[Piece]:
     return separated(map(_operand, numbers))
 
 
@@ -104,7 +104,7 @@ class OpWriter:
         return list(map(_operand, self.prototype.groups[group]))
 
     def values(self, group: str) -> None:
-        self.write(*_operand_list(self.prototype.groups[group]))
+        self.write(*operand_list(self.prototype.groups[group]))
 
     def types(self, group: str) -> None:
         types = self.prototype.types(group)
@@ -112,15 +112,14 @@ class OpWriter:
 
     def typed_values(self, group: str) -> None:
         if self.prototype.groups[group]:
-            self.write(*_operand_list(self.prototype.groups[group]), " : ")
+            self.write(*operand_list(self.prototype.groups[group]), " : ")
             self.types(group)
 
     def successor(self, number: int, operands: range) -> None:
         self.write(Hole("successor", number))
         if operands:
-            self.write("(")
-            self.joined([Hole("operand", place)] for place in operands)
-            self.write(" : ", *separated(self.prototype.operand_types[operands.start : operands.stop]), ")")
+            types = self.prototype.operand_types[operands.start : operands.stop]
+            self.write("(", *operand_list(operands), " : ", *separated(types), ")")
 
     def assignments(self, group: str, first_argument: int) -> None:
         self.write("(")

@@ -168,6 +168,30 @@ def test_the_deepest_input_gives_output_that_reads_back(kind, generic):
             read(text)
 
 
+@pytest.mark.parametrize(
+    "op",
+    [
+        "linalg.copy ins(%m : memref<4xf32>) outs(%m : memref<4xf32>)",
+        "linalg.map { math.exp } ins(%m : memref<4xf32>) outs(%m : memref<4xf32>)",
+    ],
+)
+def test_a_region_that_the_format_leaves_out_counts_towards_the_depth(op):
+    def at_depth(depth):
+        return in_function(nested(("scf.if %c {\n", f"{op}\n", "}\n"), depth - 1))
+
+    output = reprinted(at_depth(255), generic=True)
+    assert reprinted(output) == output
+    with pytest.raises(MLIRError, match=":257:1: error: regions nest at most 256 deep"):
+        read(at_depth(256))
+
+
+def test_a_type_that_is_too_deep_for_the_generic_form_gets_a_located_error():
+    text = in_function(f"%v = builtin.unrealized_conversion_cast to {nested(NESTED_TERMS['tuple'], 256)}")
+    assert reprinted(reprinted(text)) == reprinted(text)
+    with pytest.raises(MLIRError, match=":2:6: error: types and attributes nest at most 256 deep"):
+        reprinted(text, generic=True)
+
+
 @pytest.mark.parametrize("line", ["%a{0}:65536 = a.b", "%a{0}:65536 = a.b {0}"])
 def test_results_are_limited_in_sum(line):
     with pytest.raises(MLIRError, match=r":4:1: error: a file has at most \d+ more results than characters"):
@@ -186,7 +210,7 @@ def test_aliases_that_are_written_out_are_limited_in_sum(first, link, use):
     assert len(reprinted(aliases + in_function(use), local_scope=True, debuginfo=True)) > 400_000
     text = aliases + in_function(f"{use}\n" * 200)
     assert len(reprinted(text, debuginfo=True)) < 20_000
-    with pytest.raises(MLIRError, match="in all, aliases expand to more than 64 times"):
+    with pytest.raises(MLIRError, match=r":\d+:1: error: in all, aliases expand to more than 64 times"):
         reprinted(text, local_scope=True, debuginfo=True)
 
 

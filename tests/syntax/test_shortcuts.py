@@ -1,10 +1,13 @@
 """What is read by a shortcut must be what Lark reads, and what is said of a fault must be the same."""
 
+import tracemalloc
+
 import pytest
 from syntax.reading import in_function, read, reprinted
 
 from ir_opt import Attribute, Location, MLIRError, Module, Type
 from ir_opt.syntax import decoding, names, tables
+from ir_opt.syntax.printer import PrintOptions, print_pieces
 
 LOCATIONS = [
     "unknown",
@@ -118,6 +121,45 @@ def test_lark_parses_few_of_many_numbers_and_words_their_faults(monkeypatch):
     with pytest.raises(MLIRError, match="258:24: error: integer constant out of range"):
         read(in_function("\n".join(f"%v{n} = arith.constant {n} : i8" for n in range(300))))
     assert 2 < len(rules) < 20
+
+
+@pytest.mark.parametrize("ending", [":", "->"])
+def test_a_location_after_an_empty_list_of_types_is_the_ops(ending):
+    text = in_function("\n".join(f'a.b {ending} loc("f":{n}:1)' for n in range(2)))
+    assert [str(op.location) for op in ops_named(read(text), "a.b")] == ['"f":0:1', '"f":1:1']
+    assert "loc" not in reprinted(text)
+
+
+@pytest.mark.parametrize("later", ["memref.dealloc", "}\n}", "return\n}\n#a = [", "a.b {\n%"])
+def test_the_first_fault_is_reported(later):
+    with pytest.raises(MLIRError, match=":2:16: error: use of value '%x' expects different type"):
+        read(in_function(f"memref.dealloc %x : memref<4xf32>\n{later}"))
+
+
+def test_an_undefined_block_is_reported_before_a_header_is_judged():
+    with pytest.raises(MLIRError, match=":5:7: error: reference to an undefined block"):
+        read(in_function("a.b %new {\n}\ncf.br ^a ^a:\ncf.br ^gone\n^b:"))
+
+
+def test_a_fault_is_not_put_at_a_name_in_a_string_or_comment():
+    with pytest.raises(MLIRError, match=":3:1: error: use of undeclared SSA value name"):
+        read(in_function('a.b "%gone" %x, // %gone\n%gone'))
+
+
+@pytest.mark.parametrize("place", ['"a.b"() {{a = {}}} : () -> ()', '#a = {}\n"a.b"() {{a = #a}} : () -> ()'])
+def test_a_weight_stays_in_the_input_text(place):
+    weight = f'dense<"0x{"0123ABCD" * 50_000}"> : tensor<50000xi32>'
+    text = place.format(weight)
+    reprinted(text)  # The first run compiles patterns and loads the tables.
+    tracemalloc.start()
+    module = read(text)
+    pieces = print_pieces(module, PrintOptions())
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert weight in "".join(piece[:7] + piece[7:] for piece in pieces)
+    assert weight in reprinted(text, local_scope=True)
+    assert str(module.body.first.attributes["a"]) == weight
+    assert peak < len(weight) / 2
 
 
 def test_printing_each_op_names_the_function_once(monkeypatch):
