@@ -11,12 +11,14 @@ from collections.abc import Callable
 
 from ir_opt.ir.diagnostics import MLIRError
 from ir_opt.ir.limits import MAX_DEPTH, TOO_DEEP
-from ir_opt.syntax import lexical, top_level
+from ir_opt.syntax import top_level
+from ir_opt.syntax.lexical import SURE_START, pattern
 from ir_opt.syntax.lines import look_up, look_up_located, remember
 from ir_opt.syntax.shapes import Label, Names, OpaqueShape, Opening, Shape, ShapeCache, Statement
 from ir_opt.syntax.statement import OpReading, StatementReader
 
-_LONG_LINE = 2000
+_WHOLE_LINE = pattern(rf"([^\n]{{1,2000}}+)(?=\n){SURE_START.pattern}")
+"""A line can be a whole statement only if what follows it is sure to be another."""
 
 
 class Token:
@@ -59,7 +61,7 @@ class Scanner:
     def scan(self) -> None:
         cursor, open_ops, run = self._cursor, self._open_ops, self._run
         text, offset, size = cursor.text, cursor.offset, len(cursor.text)
-        sure_start = lexical.SURE_START.match
+        whole_line = _WHOLE_LINE.match
         in_context = self._caches[self._context]
         self._feed(Token("STATEMENTS", []))
         while offset < size:
@@ -70,11 +72,9 @@ class Scanner:
             continued = open_ops[-1] if first == "}" and open_ops else None
             cache = continued.opening.continuations if continued else in_context
 
-            # A line can be a whole statement only if what follows it is sure to be another.
             line = statement = None
-            line_end = text.find("\n", offset, offset + _LONG_LINE)
-            if line_end >= 0 and (following := sure_start(text, line_end)):
-                line, end = text[offset:line_end], following.end()
+            if whole := whole_line(text, offset):
+                line, end = whole[1], whole.end()
                 found = cache.lines.get(line)
                 if not found and " loc(" in line:
                     statement = look_up_located(line, offset, cache, cursor)
