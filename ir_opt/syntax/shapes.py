@@ -100,7 +100,8 @@ class OpShape(Shape):
         self.operands = tuple(zip(operands, prototype.operand_types, strict=True))
         """Each one's hole and type."""
         self.successors = successors
-        self.result_hole = results[0][0] if len(results) == 1 == len(prototype.result_types) else None
+        names_one_result = len(results) == 1 and results[0][1] == 1
+        self.result_hole = results[0][0] if names_one_result and len(prototype.result_types) == 1 else None
         """For the usual op, with one result."""
         self.leads_with_last_region = False
         """The region that is written last is the op's first, as a switch's default is."""
