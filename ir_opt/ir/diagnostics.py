@@ -22,7 +22,8 @@ class Diagnostic(NamedTuple):
     def render(self, style: Callable[[str, str], str] = lambda role, text: text) -> str:
         """`style` dresses up a piece of text by its role: a severity, "place" or "caret"."""
         place = style("place", f"{printable(str(self.position))}: ") if self.position else ""
-        message = "\n".join(map(printable, self.message.split("\n")))
+        # Indented, what follows a newline in a name cannot pass for another diagnostic.
+        message = "\n  ".join(map(printable, self.message.split("\n")))
         lines = [f"{place}{style(self.severity, f'{self.severity}:')} {message}"]
         if self.position:
             excerpt, indent = _excerpt(self.position)

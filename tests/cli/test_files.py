@@ -176,6 +176,11 @@ def test_names_reach_the_terminal_escaped(run):
     assert r"input file '\x1b[2J'" in run("\x1b[2J").err
 
 
+def test_a_name_cannot_start_a_line_of_diagnostics(run):
+    text = 'func.func @"f\\0Aerror: forged"() {\n  %a = memref.alloc() : memref<4xf32>\n  return\n}'
+    assert "warning: @f\n  error: forged frees nothing" in run("in.mlir", "--minimize-peak-memory", text=text).err
+
+
 def test_an_error_names_the_invisible_character_that_it_points_at(run):
     assert "^ (the start of a terminal's colour code)\n" in run("in.mlir", text="\x1b[32mmodule {}\x1b[0m").err
     Path("ops.toml").write_text("version =\xa01", encoding="utf-8")

@@ -116,6 +116,12 @@ def test_an_output_that_cannot_be_written_keeps_the_old_report_and_picture(ir_op
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old", "old"]
 
 
+def test_a_bad_build_date_does_not_matter(ir_opt_command, mlir, tmp_path):
+    run = ir_opt_command("--memory-plot=plot.svg", cwd=tmp_path, stdin=mlir(PROGRAM), env={"SOURCE_DATE_EPOCH": "soon"})
+    assert (run.returncode, run.stderr) == (0, "")
+    assert "<svg" in (tmp_path / "plot.svg").read_text()
+
+
 def test_the_backend_of_jupyter_does_not_matter(ir_opt_command, mlir, tmp_path):
     jupyter = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
     run = ir_opt_command("--memory-plot=plot.png", cwd=tmp_path, stdin=mlir(PROGRAM), env=jupyter)
