@@ -18,11 +18,11 @@ from ir_opt.analysis.alias.views import ViewRoots
 from ir_opt.analysis.flow.edges import Edge, ValueEdges, may_end_block
 from ir_opt.analysis.flow.order import ProgramOrder
 from ir_opt.analysis.lifetime.frees import compared_by
-from ir_opt.analysis.predicates import entry_arguments
+from ir_opt.analysis.predicates import element_at, entry_arguments
 from ir_opt.ir.definitions import Trait
 from ir_opt.ir.effects import OpEffects, calls_declared_function, effects_of, is_inert, timing_of
 from ir_opt.ir.interfaces import Call, CurrentDevice, JoinsGroup, MayShareSource, RegionFlow, Wait, select
-from ir_opt.ir.interfaces.scalars import Compares, Separates, Subscripts, TakesAddress
+from ir_opt.ir.interfaces.scalars import Compares, Separates, TakesAddress
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.prototype import Prototype
 from ir_opt.ir.types import MemRefType, ScalarType, TensorType, Type
@@ -343,8 +343,7 @@ def _may_be_address(type: Type) -> bool:
 
 def _loads_plain_data(op: Operation) -> bool:
     """Its text may not tell the types of its result and its other operands, but its buffer's does."""
-    subscripts = op.interface(Subscripts) if op.is_opaque else None
-    type = element.buffer.type if subscripts and (element := subscripts.element(op)) else None
+    type = element.buffer.type if op.is_opaque and (element := element_at(op)) else None
     return isinstance(type, MemRefType) and not type.element_type.may_refer_to_memory
 
 

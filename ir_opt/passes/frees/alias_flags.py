@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ir_opt.analysis.alias.distinct import are_distinct
 from ir_opt.analysis.function import FunctionAnalyses
-from ir_opt.analysis.predicates import only_frees
+from ir_opt.analysis.predicates import element_at, only_frees
 from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition, TooComplex
 from ir_opt.analysis.symbolic.machine import Machine
 from ir_opt.analysis.symbolic.values import Address, Buffer, Origin, Pointer, Symbol, Truth
@@ -139,8 +139,7 @@ class AliasFlags(Machine):
 
     def _evaluates(self, op: Operation) -> bool:
         """Only what may be dropped: a pure op, or an access to a list of scalars."""
-        effects, subscripts = effects_of(op), op.interface(Subscripts)
-        element = subscripts.element(op) if subscripts else None
+        effects, element = effects_of(op), element_at(op)
         is_scalar_access = element and not (element.stored or op.results[0]).type.may_refer_to_memory
         return bool(effects and (effects.is_pure or is_scalar_access) and self.evaluate(op, effects))
 
