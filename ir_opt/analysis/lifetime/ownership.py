@@ -54,10 +54,12 @@ class Ownerships:
             run = Tracker(analyses, self.analyses_of, self.consumed_by)
             try:
                 run.run()
-                faults = list(run.faults.values())
-                self._found[function] = Ownership(faults, True, run.foreign_frees, run.consumed, list(run.unfollowed))
+                is_complete = not run.has_skipped_turns
             except TooComplex:
-                self._found[function] = nothing._replace(faults=list(run.faults.values()))
+                is_complete = False
+            faults = list(run.faults.values())
+            complete = Ownership(faults, True, run.foreign_frees, run.consumed, list(run.unfollowed))
+            self._found[function] = complete if is_complete else nothing._replace(faults=faults)
         return self._found[function]
 
     def consumed_by(self, callee: Operation) -> set[int]:

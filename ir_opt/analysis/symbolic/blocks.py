@@ -7,14 +7,15 @@ Its invariant and its limits are those of `machine.py`.
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING, NamedTuple
 
 from ir_opt.analysis.symbolic.activity import Activity
 from ir_opt.analysis.symbolic.conditions import FALSE, Condition
-from ir_opt.analysis.symbolic.loops import EXACT_TURNS, forget_counters, is_open, most_turns
+from ir_opt.analysis.symbolic.loops import is_open
+from ir_opt.analysis.symbolic.turns import Turns, least_turns
 from ir_opt.analysis.symbolic.values import Arrival, Exit
 from ir_opt.ir.blocks import Block
 from ir_opt.ir.interfaces.evaluation import TwoWay
@@ -37,8 +38,9 @@ class BlockRun:
         self.loops = self._find_loops()
         self.depths = self._find_depths()
         self.first_in_turn = {block for header in self.loops for block in (header, *header.successors)}
-        self.visits = Counter[Block]()
-        """Since the last jump forward to each."""
+        self.turns: dict[Block, Turns] = {}
+        """For each header, since the last jump forward to it."""
+        self.in_last_turn: set[Block] = set()
         self.arrivals: defaultdict[Block, list[Arrival]] = defaultdict(list)
         self.waiting: list[int] = []
 
@@ -85,14 +87,20 @@ class BlockRun:
         machine = self.machine
         machine.join(self.arrivals.pop(block))
         machine.loop_depth = self.depths[block]
-        self.visits[block] += 1
         if block in self.first_in_turn:
             machine.turn = machine.reach
-        if block in self.loops and not machine.runs_exactly:
-            if self.loops[block].is_quiet:
-                machine.context = object()
-            if self.loops[block].is_quiet or self.visits[block] > 2:
-                forget_counters(machine, block.arguments)
+        if block in self.loops:
+            self._begin_turn(block)
+
+    def _begin_turn(self, header: Block) -> None:
+        machine, is_quiet = self.machine, self.loops[header].is_quiet
+        if header not in self.turns:
+            self.turns[header] = Turns(machine, 1 if is_quiet else least_turns(self.depths[header]))
+        if self.turns[header].are_enough(map(machine.of, header.arguments)):
+            self.in_last_turn.add(header)
+        self.turns[header].begin(header.arguments)
+        if is_quiet and not machine.runs_exactly:
+            machine.context = object()
 
     def _jump(self, block: Block, jump: Operation) -> None:
         machine = self.machine
@@ -100,8 +108,9 @@ class BlockRun:
             if not reach:
                 continue
             if self.number[to] > self.number[block]:
-                self.visits[to] = 0
-            elif self._is_last_turn(to):
+                self.turns.pop(to, None)
+                self.in_last_turn.discard(to)
+            elif to in self.in_last_turn:
                 machine.guesses += 1
                 continue
             self._arrive(to, Arrival(reach, machine.send([edge])))
@@ -110,15 +119,10 @@ class BlockRun:
         """Where it can, all paths leave a loop in its last turn. To drop some would burden each later condition."""
         machine, n = self.machine, self.number[block]
         headers = [block, *(to for to in block.successors if self.number[to] <= n)]
-        for loop in (self.loops[header] for header in headers if header in self.loops and self._is_last_turn(header)):
+        for loop in (self.loops[header] for header in headers if header in self.in_last_turn):
             leaves = [self.number[to] > loop.last for to in block.successors]
             two_way = jump.interface(TwoWay)
             if two_way and sum(leaves) == 1 and (loop.is_quiet or is_open(machine, jump.operands[two_way.condition])):
                 machine.guesses += 1
                 return [machine.reach if is_out else FALSE for is_out in leaves]
         return machine.ways(jump, len(block.successors))
-
-    def _is_last_turn(self, header: Block) -> bool:
-        if self.machine.runs_exactly:
-            return self.visits[header] > EXACT_TURNS
-        return self.visits[header] > (1 if self.loops[header].is_quiet else most_turns(self.depths[header]))

@@ -5,11 +5,10 @@ Its model, its invariant and its limits are those of `machine.py`.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from itertools import count
 from typing import TYPE_CHECKING
 
 from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition
+from ir_opt.analysis.symbolic.turns import EXACT_TURNS, Turns, least_turns
 from ir_opt.analysis.symbolic.values import Arrival, Exit, Symbol, Unknown, unrelated_sources_of
 from ir_opt.ir.blocks import Region
 from ir_opt.ir.interfaces.scalars import Counts, Outcomes
@@ -19,21 +18,7 @@ from ir_opt.ir.values import Value
 if TYPE_CHECKING:
     from ir_opt.analysis.symbolic.machine import Machine
 
-EXACT_TURNS = 64
 _LESS = Outcomes(True, False, False)
-
-
-def most_turns(depth: int) -> int:
-    """Four show each way that two or three buffers can take turns. Inner loops get fewer, since theirs multiply."""
-    return max(4 - depth, 2)
-
-
-def forget_counters(machine: Machine, values: Iterable[Value]) -> None:
-    """The turn then stands for any later one, such as the last."""
-    machine.guesses += 1
-    for value in values:
-        if isinstance(machine.of(value), int | Unknown):
-            machine.define(value, Unknown(None))
 
 
 def is_open(machine: Machine, test: Value) -> bool:
@@ -44,6 +29,7 @@ def is_open(machine: Machine, test: Value) -> bool:
 class LoopRun:
     def __init__(self, machine: Machine, op: Operation) -> None:
         self.machine, self.op = machine, op
+        self.turns = Turns(machine, least_turns(machine.loop_depth))
         self.ways_out: list[Arrival] = []
 
     def run(self) -> list[Arrival]:
@@ -58,21 +44,27 @@ class LoopRun:
     def _run_counted(self, exits: list[Exit]) -> None:
         machine, (body,) = self.machine, self.op.regions
         lower, upper, step = self._bounds()
-        most, values = most_turns(machine.loop_depth), None
+        (counter, *carried), values = body.blocks[0].arguments, None
         if isinstance(lower, int) and isinstance(upper, int) and isinstance(step, int) and step > 0:
             values = range(lower, upper, step)
-        if values is not None and not values[EXACT_TURNS if machine.runs_exactly else most :]:
+        if values is not None and not values[EXACT_TURNS if machine.runs_exactly else self.turns.least :]:
             for value in values:
                 self._turn(exits, TRUE)
-                machine.symbols[body.blocks[0].arguments[0]] = value
+                machine.symbols[counter] = value
                 exits = self._run_region(body)
         else:
             machine.guesses += 1
-            for turn in range(most):
-                self._turn(exits, self._has_turn(turn, lower, upper, step))
-                machine.symbols[body.blocks[0].arguments[0]] = Unknown(None)
+            while exits and not self.turns.are_enough(self._carried_on(exits)):
+                self._turn(exits, self._has_turn(self.turns.count, lower, upper, step))
+                self.turns.begin(carried)
+                machine.symbols[counter] = Unknown(None)
                 exits = self._run_region(body)
         self._turn(exits, FALSE)
+
+    def _carried_on(self, exits: list[Exit]) -> list[Symbol]:
+        """What the next turn would start from."""
+        edges = self.machine.analyses.edges.to_arguments
+        return [operands[value] for _, op, operands in exits for edge in edges.get(op, ()) for value in edge.values]
 
     def _bounds(self) -> list[Symbol]:
         counts = self.op.interface(Counts)
@@ -92,14 +84,14 @@ class LoopRun:
     def _run_tested(self, exits: list[Exit]) -> None:
         """The first region ends in a test: operand 0 of its terminator."""
         machine, (head, body) = self.machine, self.op.regions
-        for turn in count(1):
+        while exits:
+            is_last = self.turns.are_enough(self._carried_on(exits))
             self._turn(exits, TRUE)
-            if turn > 2 and not machine.runs_exactly:
-                forget_counters(machine, head.blocks[0].arguments)
+            self.turns.begin(head.blocks[0].arguments)
             if not (exits := self._run_region(head)):
                 return
             test = exits[0].op.operands[0]
-            if turn > (EXACT_TURNS if machine.runs_exactly else most_turns(machine.loop_depth)):
+            if is_last:
                 machine.guesses += 1
                 self._turn(exits, FALSE if is_open(machine, test) else machine.truth(test))
                 return

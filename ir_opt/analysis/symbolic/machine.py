@@ -3,7 +3,7 @@
 Model: every way of a branch runs, each under its condition, and the values that arrive at a join are chosen by those.
 A small callee runs in place. A loop that does something to buffers runs a few times, and may end after each.
 Invariant: each path that is followed is a path of the function, up to conditions that are marked undecidable.
-Not tried: later iterations. What first goes wrong there is missed; nothing is made up.
+Not tried: the later iterations that `turns.py` takes to be like earlier ones.
 """
 
 from __future__ import annotations
@@ -41,6 +41,8 @@ class Machine(Scalars):
         self.loop_depth = 0
         self.turn: Condition | None = None
         """The condition under which the current turn of the innermost loop began."""
+        self.has_skipped_turns = False
+        """Some loop was left while its turns still differed."""
         self._analyses_of = analyses_of
         self._exact_at: int | None = None
         self._among_blocks = False

@@ -3,13 +3,14 @@
 Model: each value is a `Symbol`. `reach` is the condition under which the current op runs, and each effect is recorded
 under it, so paths need no states of their own.
 Invariant: a result is exact, or it is unknown and `guesses` has grown.
-Not tried: arithmetic on unknown integers, beyond telling that the same op on the same operands gives the same result.
+Not tried: arithmetic on unknown integers, beyond telling that a stateless op gives the same result each time.
 """
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
+from ir_opt.analysis.predicates import element_at
 from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition, Conditions
 from ir_opt.analysis.symbolic.values import (
     Address,
@@ -24,7 +25,15 @@ from ir_opt.analysis.symbolic.values import (
 )
 from ir_opt.ir.effects import OpEffects, effects_of
 from ir_opt.ir.interfaces.evaluation import Array, Evaluates, StaticValue, constant_of
-from ir_opt.ir.interfaces.scalars import Compares, Outcomes, SameAllocation, Selects, Subscripts, TakesAddress
+from ir_opt.ir.interfaces.scalars import (
+    Compares,
+    Outcomes,
+    SameAllocation,
+    Selects,
+    Stateless,
+    Subscripts,
+    TakesAddress,
+)
 from ir_opt.ir.interfaces.structure import LinearIndex, Measures
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import I1, INDEX, MemRefType, Type
@@ -41,6 +50,8 @@ class Scalars:
         self.reach: Condition = TRUE
         self.symbols: dict[Value, Symbol] = {}
         self.buffers: list[Buffer] = []
+        self.stores: list[tuple[Buffer, int]] = []
+        """Each element of a list that has been set, in order."""
         self.context: object = None
         """Changes in code that stands for several of its runs, where a list cannot be followed."""
         self.guesses = 0
@@ -167,8 +178,8 @@ class Scalars:
         elif op.implements(TakesAddress):
             self.stop_following(operands)
             result = Address(self.pointer(op.operands[0]))
-        elif subscripts := op.interface(Subscripts):
-            return self._access_list(op, subscripts)
+        elif op.implements(Subscripts):
+            return self._access_list(op)
         elif op.implements(Measures) and (size := _static_size(op.operands[0].type, operands[1])) is not None:
             result = size
         elif len(operands) == len(op.results) == 1 and isinstance(operands[0], Pointer | Address):
@@ -213,8 +224,8 @@ class Scalars:
         is_cast = effects.aliased and isinstance(op.result.type, MemRefType)
         return self._view(op, source, effects) if is_cast else None
 
-    def _access_list(self, op: Operation, subscripts: Subscripts) -> bool:
-        element = subscripts.element(op)
+    def _access_list(self, op: Operation) -> bool:
+        element = element_at(op)
         if element is None or element.map or element.lanes or len(element.indices) > 1:
             return False
         pointer, index = self.pointer(element.buffer), self.of(element.indices[0]) if element.indices else 0
@@ -230,6 +241,7 @@ class Scalars:
         # On the other paths there is no such list, or nothing may be read from this element.
         is_all = old is None or not self.conditions.without(buffer.exists, self.reach)
         buffer.elements[index] = new if is_all or old is None else self.choice(self.reach, new, old)
+        self.stores.append((buffer, index))
         return True
 
     def _compute(self, op: Operation, operands: list[Symbol]) -> Symbol | None:
@@ -247,10 +259,16 @@ class Scalars:
             return Truth(self.compare(compares.outcomes(op), *operands))
         if not all(isinstance(symbol, int | Unknown) for symbol in operands):
             return None
-        key = op.name, str(dict(op.attributes)), op.is_opaque and op, result.type, *operands
-        sources = sources_of(operands) if op.operands else _OUTSIDE_STATE
-        computed = self._computed.setdefault(key, Unknown(sources if _may_take_any_value(op) else None))
+        computed = self._result_of(op, operands)
         return Truth(self.conditions.atom(Atom(computed, computed.sources))) if result.type == I1 else computed
+
+    def _result_of(self, op: Operation, operands: list[Symbol]) -> Unknown:
+        """An op that leaves buffers alone may still read a clock or a queue, and give another answer each time."""
+        is_repeatable = op.implements(Stateless)
+        sources = sources_of(operands if operands and is_repeatable else [Unknown(_OUTSIDE_STATE), *operands])
+        result = Unknown(sources if _may_take_any_value(op) else None)
+        key = op.name, str(dict(op.attributes)), op.is_opaque and op, op.result.type, *operands
+        return self._computed.setdefault(key, result) if is_repeatable else result
 
     def _truth_table(self, op: Operation, evaluates: Evaluates, inputs: list[Condition], bits: list[int]) -> Condition:
         if len(bits) == len(inputs):
