@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from ir_opt.analysis.find_functions import functions
 from ir_opt.analysis.flow.call_graph import is_plain_call
-from ir_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, TypeAttr
+from ir_opt.ir.attributes import ArrayAttr, Attribute, DictionaryAttr, TypeAttr, quoted
 from ir_opt.ir.effects import effects_of
 from ir_opt.ir.interfaces import Call
 from ir_opt.ir.operation import Operation
-from ir_opt.ir.prototype import Opaque
+from ir_opt.ir.prototype import Opaque, Prototype
 from ir_opt.ir.rewiring import append_operand, append_receiver
 from ir_opt.ir.symbols import is_private
 from ir_opt.ir.types import FunctionType, Type
@@ -34,15 +35,28 @@ def _can_change_call(op: Operation) -> bool:
     return call is not None and is_plain_call(op) and not (call.is_indirect or op.is_opaque or effects_of(op))
 
 
-def named_besides_calls(root: Operation) -> set[str]:
-    """The symbols that something may reach with a signature that we cannot change, as through a table."""
-    texts: list[str] = []
+def named_besides_calls(root: Operation) -> set[Operation]:
+    """The functions that something may reach with a signature that we cannot change, as through a table."""
     bodies = set(functions(root))  # Passes follow only the calls in these.
-    others = (op for op in root.walk() if not op.implements(Call) or bodies.isdisjoint(op.ancestors()))
-    for prototype in {op.prototype for op in others}:
-        texts += map(str, prototype.attributes.values())
-        texts += [prototype.spelling.text] if isinstance(prototype.spelling, Opaque) else []
-    return {quoted or bare for text in texts for quoted, bare in _SYMBOL.findall(text)}
+    kinds = {(op.prototype, op.implements(Call) and not bodies.isdisjoint(op.ancestors())): op for op in root.walk()}
+    named: set[str] = set()
+    for (prototype, is_followed_call), op in kinds.items():
+        symbols = _symbols_in(prototype)
+        if is_followed_call:
+            symbols -= Counter(spelling for name in Call.callee(op) for spelling in _spellings(name))
+        named.update(symbols)
+    return {body for body in bodies if body.symbol_name and not named.isdisjoint(_spellings(body.symbol_name))}
+
+
+def _symbols_in(prototype: Prototype) -> Counter[str]:
+    """As they are spelled, less the quotes."""
+    texts = list(map(str, prototype.attributes.values()))
+    texts += [prototype.spelling.text] if isinstance(prototype.spelling, Opaque) else []
+    return Counter(in_quotes or bare for text in texts for in_quotes, bare in _SYMBOL.findall(text))
+
+
+def _spellings(name: str) -> set[str]:
+    return {name, quoted(name)[1:-1]}
 
 
 def described_results(function: Operation) -> list[tuple[Type, Attribute]]:

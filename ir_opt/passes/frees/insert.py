@@ -87,7 +87,7 @@ class InsertDeallocations(BufferPass):
 def _flaggable(results: Iterable[Result], convention: Convention, root: Operation) -> list[Result]:
     found = [(function, number) for function, number in results if convention.can_flag(function)]
     named = named_besides_calls(root) if found else set()
-    return [(function, number) for function, number in found if function.symbol_name not in named]
+    return [(function, number) for function, number in found if function not in named]
 
 
 class _Round:

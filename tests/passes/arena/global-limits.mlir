@@ -81,3 +81,18 @@ func.call @called_by_the_module() : () -> ()
     }
   }
 }) : () -> ()
+
+// -----
+
+// An unknown op beside the functions may run its region on many threads.
+// CHECK-LABEL: func.func @from_a_task
+// CHECK-NEXT: memref.alloc
+// expected-warning @+1 {{@from_a_task allocates its own arena: it may run beside itself}}
+func.func @from_a_task() {
+  %a = memref.alloc() : memref<4xf32>
+  memref.dealloc %a : memref<4xf32>
+  return
+}
+"acme.task"() ({
+  func.call @from_a_task() : () -> ()
+}) : () -> ()

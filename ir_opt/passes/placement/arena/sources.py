@@ -120,7 +120,7 @@ class Sources:
         mentions = self._calls.mentions[function]
         if not (mentions and can_change_signature(function, mentions)) or function in self._calls.recursive:
             return False
-        return all(caller in self._planned for caller in mentions.values()) and function.symbol_name not in self._named
+        return all(caller in self._planned for caller in mentions.values()) and function not in self._named
 
     def _new_symbol(self, function: Operation) -> str:
         assert function.block and function.parent
@@ -132,23 +132,21 @@ class Sources:
         return name
 
     @cached_property
-    def _named(self) -> Collection[str]:
+    def _named(self) -> Collection[Operation]:
         return named_besides_calls(self._top)
 
     @cached_property
     def _concurrent(self) -> Collection[Operation]:
         """The functions that the module may run twice at once, or hands to code that may, and those of a device."""
-        started = [
-            function
-            for function in self._calls.callees
-            if function.symbol_name in self._named
-            or not is_in_host_module(function)
-            or any(
-                not op.implements(Call) or has_timing(timing_of(op)) or concurrent_op_around(op, caller)
-                for op, caller in self._calls.mentions[function].items()
-            )
-        ]
-        return reachable(started, self._calls.callees)
+        return reachable(filter(self._may_start_at_any_time, self._calls.callees), self._calls.callees)
+
+    def _may_start_at_any_time(self, function: Operation) -> bool:
+        if function in self._named or not function.has_trait(Trait.FUNCTION) or not is_in_host_module(function):
+            return True
+        return any(
+            not op.implements(Call) or has_timing(timing_of(op)) or concurrent_op_around(op, caller)
+            for op, caller in self._calls.mentions[function].items()
+        )
 
 
 def _bytes(size: int | None, space: Term | None) -> MemRefType:
