@@ -11,7 +11,7 @@ Not tried: buffers behind unknown ops or in memory other than a short local list
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from ir_opt.analysis.function import FunctionAnalyses
@@ -32,6 +32,8 @@ class Ownership(NamedTuple):
     """False if the function has too many paths to follow."""
     foreign_frees: set[Operation]
     """The ops that may free a buffer that is not known to be the function's own."""
+    own_frees: Mapping[Operation, Collection[Value]]
+    """For an op, the function's own buffers that it may free. One that a callee made goes by a result of the call."""
     consumed: set[int]
     """The arguments that it frees on every path."""
     unfollowed: list[Value]
@@ -50,7 +52,7 @@ class Ownerships:
         if function not in self._found:
             analyses = self.analyses_of(function)
             # This stands in a recursion, and where the analysis gives up.
-            self._found[function] = nothing = Ownership([], False, set(analyses.aliases.freeing), set(), [])
+            self._found[function] = nothing = Ownership([], False, set(analyses.aliases.freeing), {}, set(), [])
             run = Tracker(analyses, self.analyses_of, self.consumed_by)
             try:
                 run.run()
@@ -58,7 +60,7 @@ class Ownerships:
             except TooComplex:
                 is_complete = False
             faults = list(run.faults.values())
-            complete = Ownership(faults, True, run.foreign_frees, run.consumed, list(run.unfollowed))
+            complete = Ownership(faults, True, run.foreign_frees, run.own_frees, run.consumed, list(run.unfollowed))
             self._found[function] = complete if is_complete else nothing._replace(faults=faults)
         return self._found[function]
 

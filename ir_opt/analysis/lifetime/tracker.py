@@ -42,6 +42,7 @@ class Tracker(Machine):
         super().__init__(analyses, analyses_of)
         self.faults: dict[tuple[FaultKind, Operation, Value], Fault] = {}
         self.foreign_frees: set[Operation] = set()
+        self.own_frees: defaultdict[Operation, set[Value]] = defaultdict(set)
         self.consumed: set[int] = set()
         self.unfollowed: dict[Value, None] = {}
         self._graph, self._consumed_by = analyses.aliases, consumed_by
@@ -267,6 +268,8 @@ class Tracker(Machine):
         for buffer, where in candidates:
             if buffer.origin is not Origin.HEAP:
                 self.foreign_frees.add(self._blamed(op))
+            elif not self._is_callees(buffer):
+                self.own_frees[self._blamed(op)].add(buffer.value)
             if buffer.origin in _NEVER_FREED:
                 self._report(_NEVER_FREED[buffer.origin], op, buffer, where)
                 continue

@@ -117,6 +117,11 @@ class Convention:
         targets = self._targets(op, analyses)
         return bool(targets) and all((target, number) in self._alone for target in targets)
 
+    def may_be_new(self, value: Value, analyses: FunctionAnalyses) -> bool:
+        """Whether it may be a buffer that its op makes, and that is not always an earlier result too."""
+        result = _result_of_callee(analyses, value)
+        return value in analyses.aliases.fresh or (result in self._return_new and result not in self._repeats)
+
     def only_hands_back(self, value: Value, analyses: FunctionAnalyses) -> bool:
         """Whether it is the result of a call that can only be one of that call's arguments."""
         result = _result_of_callee(analyses, value)

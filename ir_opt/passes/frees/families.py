@@ -121,7 +121,13 @@ class Families:
         has_only_buffers = op.implements(ConditionalFree) or len(op.operands) == 1
         if not has_only_buffers or not freed_by(op) or op in self.ownership.foreign_frees:
             return False
-        return not any(result.users for result in op.results)
+        return not any(result.users for result in op.results) and not self._may_free_a_lent_result(op)
+
+    def _may_free_a_lent_result(self, op: Operation) -> bool:
+        """A new buffer that its callee does not hand over is in no plan, so it must keep the free that it has."""
+        makers = filter(None, (buffer.defining_op for buffer in self.ownership.own_frees.get(op, ())))
+        lent = (result for maker in makers for result in maker.results if result not in self.sources)
+        return any(self.convention.may_be_new(result, self.analyses) for result in lent)
 
     def _is_sure(self, op: Operation, node: Node) -> bool:
         """Whether the op frees the node's buffer each time that it runs."""
