@@ -106,6 +106,12 @@ class Dependences:
             return True
         return user.implements(Call) if effects is None else user.operands[use.number] in effects.freed
 
+    def may_free(self, op: Operation, root: Value) -> bool:
+        """Under any of its names."""
+        if not is_understood(op) and not self.is_private(root, op):
+            return True
+        return any(self.may_take(use) and self.may_alias(root, use.root, op) for use in uses_in(op))
+
     def may_change_inside(self, op: Operation, root: Value) -> bool:
         """Whether what runs in the op's regions may write the buffer, or free it."""
         inner = (use for use in uses_in(op) if use.user is not op and self.may_alias(root, use.root, op))

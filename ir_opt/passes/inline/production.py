@@ -126,10 +126,14 @@ def _is_scalar(access: Footprint) -> bool:
 
 
 def _sources_stay_intact(production: Production, dependences: Dependences) -> bool:
-    """Nothing changes them before the last reader, and their frees can wait."""
+    """Nothing changes them before the last reader, and their frees can wait. What it only measures is not freed."""
     last = production.readers[-1].op
     del production.stretch[production.stretch.index(last) + 1 :]
-    for root in dict.fromkeys(root_of(source.value) for source in production.sources):
+    roots = dict.fromkeys(root_of(source.value) for source in production.sources)
+    measured = uses_by_root(production.op).keys() - {production.root, *roots}
+    if any(dependences.may_free(op, root) for root in measured for op in production.stretch):
+        return False
+    for root in roots:
         if dependences.is_constant(root):
             continue
         # The producer's own buffer is read and written in step, so each old element lasts until it is needed.

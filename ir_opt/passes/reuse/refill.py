@@ -57,6 +57,7 @@ class _Template:
         for access in buffer.accesses:
             transfer = transfer_of(access.op, buffer.calls) if not access.loses_track else None
             is_fill = transfer is not None and transfer.is_fill and access.overwrites
+            is_fill = is_fill and len(uses_by_root(access.op)) == 1  # A buffer that it measures may be freed later.
             if access.is_free or is_fill or (self.fill and access.overwrites and not access.loses_track):
                 self.forget_fill()
                 self.fill = transfer if is_fill else None
