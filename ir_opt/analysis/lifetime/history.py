@@ -215,7 +215,7 @@ class History:
                 effects = effects_of(user) if user.results else None
                 if effects and effects.viewed is name:
                     self.values.append(user.results[0])
-                    if top is user and is_only_a_view(user) and user not in graph.passing_on:
+                    if top is user and is_only_a_view(user) and user not in graph.passing_on and _buffers(user) == 1:
                         self.views.append(user)
                         continue
                 if top not in accesses:
@@ -287,9 +287,16 @@ def _history_of(key: tuple[Value, AliasGraph, CallSummaries]) -> History:
 
 
 def is_empty_allocation(op: Operation) -> bool:
-    """Of one heap buffer, with no contents yet."""
+    """Of one heap buffer, with no contents yet, and with no need of another."""
     allocation = op.interface(Allocation)
-    return bool(allocation and not allocation.on_stack and len(op.results) == 1 and holds(allocation.uninitialized, op))
+    if not allocation or allocation.on_stack or len(op.results) != 1:
+        return False
+    return holds(allocation.uninitialized, op) and not _buffers(op)
+
+
+def _buffers(op: Operation) -> int:
+    """How many it takes. It may not move below the free of any, even of one that only lends it a shape."""
+    return sum(isinstance(value.type, MemRefType) for value in op.operands)
 
 
 def are_alike(a: Operation, b: Operation) -> bool:
