@@ -43,7 +43,8 @@ class Transfer(NamedTuple):
             return False
         if target.structure:
             return target.map is not None and target.map.is_permutation and source.map == target.map
-        is_alike = source.value.type == target.value.type and source.window.is_dense and target.window.is_dense
+        is_alike = source.value.type == target.value.type and source.window.shape == target.window.shape
+        is_alike = is_alike and source.window.is_dense and target.window.is_dense
         is_outside = not any(is_inside(footprint.value, target.top) for footprint in (source, target))
         return (
             is_alike

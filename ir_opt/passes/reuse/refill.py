@@ -102,6 +102,8 @@ class _Template:
             is_root = filled.value is self.buffer.value and target.type.shape == filled.value.type.shape
             is_root &= len(uses_by_root(filled.top)[self.buffer.value]) == 1
             return is_root and (None not in (target.type.shape or ()) or source.value is filled.value)
+        if None in (target.type.shape or ()) and not (filled.map and filled.map.is_permutation):
+            return False  # Such a map covers only a buffer in which some size is 1.
         fits = target.type.shape == filled.value.type.shape or (
             not filled.user.regions and filled.structure.has_generic_form
         )
