@@ -53,7 +53,7 @@ class IntoOp:
 
     def _can_join_bodies(self, dependences: Dependences) -> bool:
         op = self.reader.op
-        if not self.structure.has_generic_form or dependences.makes_aliases(op):
+        if not self.structure.has_generic_form or not self.structure.outputs or dependences.makes_aliases(op):
             return False
         return not any(map(is_mapped_in_affine_loop, (*entry_arguments(op), *entry_arguments(self.production.op))))
 
