@@ -33,6 +33,12 @@ def is_direct(map: AffineMapAttr) -> bool:
     return all(subscript.dimension is not None or subscript.constant == 0 for subscript in map.results)
 
 
+def hides_a_counter(map: AffineMapAttr) -> bool:
+    """A subscript such as `d0 + d1 - d1`. It bounds no loop, but does once it is simplified."""
+    forms = (linear_form(subscript) for subscript in map.results if subscript.dimension is None)
+    return any(form and not form.constant and [n for n in form.factors.values() if n] == [1] for form in forms)
+
+
 def composed(map: AffineMapAttr, loops: Sequence[Linear], loop_count: int) -> AffineMapAttr | None:
     """The map over `loop_count` other loops, given each of its own in terms of those."""
     results = []

@@ -8,7 +8,7 @@ from ir_opt.analysis.access import coverage
 from ir_opt.analysis.access.affine_symbols import is_mapped_in_affine_loop
 from ir_opt.analysis.access.dependences import Dependences
 from ir_opt.analysis.access.footprints import Footprint, footprints_of, loop_sizes
-from ir_opt.analysis.access.maps import Linear, composed, is_direct, linear_form
+from ir_opt.analysis.access.maps import Linear, composed, hides_a_counter, is_direct, linear_form
 from ir_opt.analysis.access.polynomials import Size
 from ir_opt.analysis.access.windows import root_of, shape_of, window_of
 from ir_opt.analysis.predicates import entry_arguments
@@ -77,10 +77,12 @@ class IntoOp:
     def _has_the_same_loops(self) -> bool:
         """An op's loops are as large as the dimensions that they alone run over, so each needs one, of the old size."""
         sizes, bounded = loop_sizes(self.reader.op, self.structure), set()
-        if 0 in sizes:  # MLIR checks each map at the last turn, which for an empty loop is out of bounds.
-            return False
         write, sources = self.production.write, self.production.sources
+        # MLIR checks each map at the last turn, which for an empty loop is out of bounds.
+        if 0 in sizes or any(0 in (shape_of(source.value) or ()) for source in sources):
+            return False
         sizes_carry_over = all(read.value is write.value for read in self.reader.reads)
+        sizes_carry_over &= not any(hides_a_counter(read.map) for read in self.reader.reads if read.map)
         sizes_carry_over &= all(is_direct(side.map) for side in (write, *sources) if side.map)
         for operand in (*self.inputs, *self.outputs):
             for expression, size in zip(operand.map.results, shape_of(operand.value) or (), strict=True):
