@@ -8,6 +8,7 @@ from ir_opt.ir.blocks import Block
 from ir_opt.ir.effects import is_stateless
 from ir_opt.ir.interfaces.evaluation import TwoWay, constant_of
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.types import INDEX
 from ir_opt.ir.values import Value
 
 
@@ -38,11 +39,14 @@ def erase_unused(candidates: Iterable[Operation | None]) -> None:
 
 
 def take_known_ways(condition: Value) -> None:
-    """Replaces each two-way op with regions that tests a constant by the way that it takes."""
+    """Replaces each two-way op with regions that tests a constant by the way that it takes.
+
+    One that gives an index stays: that may be an affine symbol, which the value that it yields need not be.
+    """
     if type(condition) is Value and (known := constant_of(condition)) is not None:
         maker = condition.defining_op
         for branch in [user for user in condition.users if user.regions and user.implements(TwoWay)]:
-            if not is_erased(branch):
+            if not is_erased(branch) and not any(result.type == INDEX and result.users for result in branch.results):
                 _inline(branch, 0 if known else 1)
         erase_unused([maker])
 

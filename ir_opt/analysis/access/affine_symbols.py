@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from ir_opt.ir.affine import AffineMapAttr
 from ir_opt.ir.interfaces.scalars import Counts, Subscripts
+from ir_opt.ir.interfaces.structure import LinearIndex
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.types import INDEX
 from ir_opt.ir.values import Value
@@ -21,5 +22,8 @@ def is_mapped_in_affine_loop(value: Value) -> bool:
 
 
 def _may_apply_a_map(op: Operation) -> bool:
+    """Or hand a counter on to one, as an op that splits an index does. Plain arithmetic makes no counter."""
+    if op.implements(Subscripts) or all(result.type != INDEX for result in op.results):
+        return False
     has_map = op.is_opaque or any(isinstance(each, AffineMapAttr) for each in op.prototype.attributes.values())
-    return has_map and bool(op.results) and not op.implements(Subscripts)
+    return has_map or not op.implements(LinearIndex)
