@@ -1,8 +1,8 @@
 """What the ops of a block do to a buffer, under any of its names: the question behind each move of a read or a write.
 
-Model: a root is *private* up to the first op that loses track of it, so only its own views reach it. It is not so to
-threads that share it and may meet at a barrier. All other memory is one pool, less the constants, which nothing writes,
-and the arguments that are marked `llvm.noalias`.
+Model: a root is *private* up to the first op that loses track of it, so only its own views reach it. It is not so at
+an op where threads that share it may meet: a barrier, a call or an undeclared op. All other memory is one pool, less
+the constants, which nothing writes, and the arguments that are marked `llvm.noalias`.
 Invariant: it reads the IR as it is now. A pass that changes where track is lost of a root must call `forget_roots`.
 Not tried: ops that stand more than `LONGEST_STRETCH` apart, which keeps each pass linear.
 """
@@ -69,7 +69,7 @@ class Dependences:
         if root not in self._lost_at:
             self._lost_at[root] = self._find_loss(root)
         lost_at = self._lost_at[root]
-        if self.graph.barriers and _may_be_among_threads(at, root):
+        if root.block is not at.block and _may_be_among_threads(at, root) and not is_understood(at):
             return False
         if isinstance(lost_at, bool):
             return lost_at

@@ -64,3 +64,32 @@ func.func @write_after_barrier(%in: !b) {
   return
 }
 func.func private @is_first() -> i1
+
+// An external function may be a barrier.
+//
+// CHECK-LABEL: @read_before_call
+// CHECK:       linalg.copy ins(%shared
+// CHECK:       func.call @wait_for_team
+// CHECK:       linalg.add ins(%old, %old
+func.func @read_before_call(%in: !b, %v: i32) {
+  %c0 = arith.constant 0 : index
+  %shared = memref.alloc() : !b
+  linalg.add ins(%in, %in : !b, !b) outs(%shared : !b)
+  omp.parallel {
+    %old = memref.alloc() : !b
+    %sum = memref.alloca() : !b
+    linalg.copy ins(%shared : !b) outs(%old : !b)
+    func.call @wait_for_team() : () -> ()
+    linalg.add ins(%old, %old : !b, !b) outs(%sum : !b)
+    memref.dealloc %old : !b
+    omp.master {
+      memref.store %v, %shared[%c0] : !b
+      omp.terminator
+    }
+    func.call @use(%sum, %v) : (!b, i32) -> ()
+    omp.terminator
+  }
+  memref.dealloc %shared : !b
+  return
+}
+func.func private @wait_for_team()
