@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
+from functools import lru_cache
 from typing import NamedTuple
 
 from ir_opt.analysis.access.axes import Axis, axis_of
@@ -39,19 +40,20 @@ def cutting_of(op: Operation, structure: Structure, sizes: Sequence[Size | None]
     if 0 in sizes or not can_shift_counters(op, structure):
         return Cutting()
     loops = {loop: size for loop, size in enumerate(sizes) if isinstance(size, int)}
-    cuts = {}
+    cuts, static_sizes = {}, tuple(loops.get(loop) for loop in range(len(sizes)))
     for number, map in enumerate(structure.maps):
         if map:
-            cuts[number], refused = _cuts_of(map, sizes, number in structure.outputs)
+            cuts[number], refused = _cuts_of(map, static_sizes, number in structure.outputs)
             if not can_be_sliced(op.operands[number]):
-                refused.update(cuts[number])
+                refused = {*refused, *cuts[number]}
             loops = {loop: size for loop, size in loops.items() if loop not in refused}
     for number, found in cuts.items():
         cuts[number] = {loop: _with_axis(cut, op.operands[number]) for loop, cut in found.items() if loop in loops}
     return Cutting(loops, cuts)
 
 
-def _cuts_of(map: AffineMapAttr, sizes: Sequence[Size | None], is_output: bool) -> tuple[dict[int, Cut], set[int]]:
+@lru_cache(maxsize=1024)
+def _cuts_of(map: AffineMapAttr, sizes: Sequence[int | None], is_output: bool) -> tuple[Mapping[int, Cut], Set[int]]:
     """For one operand: how loops cut it, and which loops it does not let be cut."""
     cuts, refused, mentioned = dict[int, Cut](), set[int](), set[int]()
     for dimension, subscript in enumerate(map.results):
@@ -73,7 +75,7 @@ def _only_rises(subscript: Linear) -> bool:
     return subscript.constant >= 0 and all(step > 0 for step in subscript.factors.values())
 
 
-def _longest_cut(dimension: int, subscript: Linear, sizes: Sequence[Size | None]) -> dict[int, Cut]:
+def _longest_cut(dimension: int, subscript: Linear, sizes: Sequence[int | None]) -> dict[int, Cut]:
     """Of the loops that make a window slide, only the one that goes furthest is cut, and only if all are static."""
     steps = subscript.factors
     ways = {loop: step * (size - 1) for loop, step in steps.items() if isinstance(size := sizes[loop], int)}
@@ -87,4 +89,4 @@ def _longest_cut(dimension: int, subscript: Linear, sizes: Sequence[Size | None]
 def _with_axis(cut: Cut, operand: Value) -> Cut:
     axis = axis_of(operand, cut.dimension, root_of(operand))
     is_usable = axis is not None and (axis.grain == 1 or (cut.step, cut.overhang) == (1, 0))
-    return cut._replace(axis=axis) if is_usable else cut
+    return Cut(cut.dimension, cut.step, cut.overhang, axis) if is_usable else cut
