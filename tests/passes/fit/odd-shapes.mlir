@@ -38,6 +38,29 @@ func.func @one_buffer_for_two_outputs(%x: !square, %w: !wide) -> !row {
 
 // -----
 
+!tall = memref<64x0xf32, strided<[8, 1]>>
+!flat = memref<0x256xf32, strided<[256, 1]>>
+!wide = memref<64x256xf32>
+!row = memref<64xf32>
+
+// MLIR takes any offset in a dimension of size 0 to be out of bounds, so no slice of %x could be written.
+// CHECK-LABEL: @empty_sum
+// CHECK-NOT: memref.subview %x
+// CHECK: linalg.matmul ins(%x, %w :
+func.func @empty_sum(%x: !tall, %w: !flat) -> !row {
+  %zero = arith.constant 0.0 : f32
+  %t = memref.alloc() : !wide
+  linalg.fill ins(%zero : f32) outs(%t : !wide)
+  linalg.matmul ins(%x, %w : !tall, !flat) outs(%t : !wide)
+  %y = memref.alloc() : !row
+  linalg.fill ins(%zero : f32) outs(%y : !row)
+  linalg.reduce { arith.addf } ins(%t : !wide) outs(%y : !row) dimensions = [1]
+  memref.dealloc %t : !wide
+  return %y : !row
+}
+
+// -----
+
 // CHECK-LABEL: "other.function"
 "other.function"() ({
 ^bb0:
