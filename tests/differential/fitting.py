@@ -20,7 +20,7 @@ class _Run(Watcher):
     def __init__(self, module, pass_text, known):
         super().__init__()
         self.module, self.text, self._known = Module(clone_operation(module.operation)), pass_text, known
-        self.doubts_entry = self.has_fitted = False
+        self.doubts_entry = self.has_fitted = self.has_split = False
         try:
             run_passes(parse_pipeline(f"builtin.module({pass_text})"), self.module.operation, self)
         except MLIRError as error:
@@ -34,7 +34,8 @@ class _Run(Watcher):
         return self._known if function.symbol_name == "entry" else ()
 
     def finished(self, statistics):
-        self.has_fitted = bool(statistics["loops made"] or statistics["values recomputed"])
+        self.has_split = bool(statistics["buffers split into parts"])
+        self.has_fitted = self.has_split or bool(statistics["loops made"] or statistics["values recomputed"])
 
 
 class Fitted:
@@ -68,6 +69,11 @@ class Fitted:
             raise self._mismatch(run, "budget not met", f"the peak is {peak}")
         return True
 
+    def lowest(self):
+        """The report's peak after the pass, or None if that is only a bound, and whether it split a buffer."""
+        run = _Run(self._module, FIT, self._known)
+        return reported_peak(run.module, self._known), run.has_split
+
     def _judge(self, run, baseline):
         """Returns the peak, as a budget counts it."""
         self.results += [run.module] * run.has_fitted
@@ -83,7 +89,7 @@ class Fitted:
             raise self._mismatch(run, "new lifetime error", errors[0].render())
         if self._has_one_peak(baseline):
             (old,) = execute(baseline.operation, [self._arguments])
-            if after.peak_bytes > old.peak_bytes and after.peak_buffer_bytes > old.peak_buffer_bytes:
+            if after.peak_bytes > old.peak_bytes:
                 raise self._mismatch(run, "higher peak", f"{old.peak_bytes} became {after.peak_bytes}")
         return after.peak_buffer_bytes
 

@@ -8,7 +8,7 @@ from differential import generator, tensors
 from differential.check import Mismatch
 from differential.fitting import FIT, Fitted
 from differential.tensors import networks
-from ir_opt.passes.fit import cuts, groups, parts, writing
+from ir_opt.passes.fit import budget, cuts, groups, splits, writing
 from ir_opt.passes.fit.plans import Loop
 
 
@@ -65,12 +65,12 @@ def written(monkeypatch):
         tally.update(features(writer._reading, program, steps))
         return write(writer, program, steps, target)
 
-    def splitting(history, split):
-        tally["a buffer in parts"] += 1
-        carry_out(history, split)
+    def planning(targets, planning, context):
+        plan = splits.plan_with_splits(targets, planning, context)
+        tally["a buffer in parts"] += context.statistics["buffers split into parts"]
+        return plan
 
-    carry_out, tally["a buffer in parts"] = parts._carry_out, 0
-    monkeypatch.setattr(parts, "_carry_out", splitting)
+    monkeypatch.setattr(budget, "plan_with_splits", planning)
     monkeypatch.setattr(writing.BlockWriter, "write", counting)
     return tally
 
@@ -84,6 +84,18 @@ def test_networks_behave_as_before(written):
             break
     assert changed >= 0.3 * seed
     assert [feature for feature, count in written.items() if not count] == []
+
+
+def test_a_split_is_made_only_if_it_lowers_the_peak(monkeypatch):
+    """Of static programs, since the plan for a dynamic size is for a large one."""
+    seeds = [seed for seed in range(250) if networks.projected in networks._Style(seed).weights]
+    programs = {seed: text for seed in seeds if "?" not in (text := networks.generate(seed))}
+    results = {seed: Fitted(text, seed).lowest() for seed, text in programs.items()}
+    monkeypatch.setattr(splits, "has_parts", lambda *arguments: False)
+    for seed, (peak, has_split) in results.items():
+        unsplit, _ = Fitted(programs[seed], seed).lowest()
+        assert peak < unsplit if has_split else peak <= unsplit, f"seed {seed}"
+    assert any(has_split for _, has_split in results.values())
 
 
 @pytest.mark.parametrize(("kind", "generate"), [("tensor", tensors.generate), ("control", generator.generate)])

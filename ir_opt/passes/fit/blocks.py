@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ir_opt.analysis.function import FunctionAnalyses, ModuleAnalyses
@@ -10,6 +11,7 @@ from ir_opt.analysis.peak.levels import Levels
 from ir_opt.ir.interfaces import Call, RegionFlow
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.symbols import is_private
+from ir_opt.ir.values import Value
 from ir_opt.passes.fit.plans import Loop, Planner, Search
 from ir_opt.passes.fit.reading import BlockReading
 from ir_opt.passes.fit.recompute import Recomputation, Remade
@@ -34,6 +36,18 @@ class BlockPlan(NamedTuple):
     """One that it reaches."""
 
 
+class Planning(NamedTuple):
+    """What all plans of one run share."""
+
+    analyses: ModuleAnalyses
+    conservative: bool
+    extra_percent: int
+    search: Search
+
+    def of(self, function: Operation) -> FunctionAnalyses:
+        return self.analyses.of(function, self.conservative)
+
+
 class _Version(NamedTuple):
     """Of a block, with some values made again, and a target that it reaches."""
 
@@ -43,19 +57,33 @@ class _Version(NamedTuple):
     target: int
 
 
-class _Block:
-    """The search for how much of one block to make again."""
+class BlockSearch:
+    """The search for how much of one block to make again. All but `is_above` still answers once the IR has changed."""
 
-    def __init__(self, function: Operation, reading: BlockReading, start: int, search: Search, percent: int) -> None:
-        self.function, self.reading, self._search = function, reading, search
+    def __init__(self, function: Operation, reading: BlockReading, start: int, planning: Planning) -> None:
+        self.function, self.reading, self._search = function, reading, planning.search
         self.start = start
         """What the earlier blocks of its region leave alive."""
-        self._plain = _Version(Planner(reading.program, search), (), reading.program.work * percent // 100, 0)
+        spare_work = reading.program.work * planning.extra_percent // 100
+        self._plain = _Version(Planner(reading.program, self._search), (), spare_work, 0)
         self._lowest: _Version | None = None
 
     def lowest(self) -> int:
         self._lowest = self._lowest or self._version_for(0)
         return self._lowest.target
+
+    def reaches(self, target: int) -> bool:
+        return self._plain.planner.reaches(target, self._plain.spare_work) or self.lowest() <= target
+
+    def roots_in_the_way(self, target: int) -> set[Value | None]:
+        """Of the buffers that are alive where no loop gets down to a target. An op that holds more has its own plan."""
+        program = self.reading.program
+        places = [place for place in self._plain.planner.obstacles(target) if not program.tasks[place].may_hold_more]
+        return {
+            buffer.root
+            for buffer, first in program.first.items()
+            if bisect_left(places, first) < bisect_right(places, program.last[buffer])
+        }
 
     def is_above(self, target: int) -> bool:
         """As it stands, with the storage that it has or with the best."""
@@ -93,61 +121,71 @@ class _Block:
         return best
 
 
-class ModulePlan:
-    """For some functions and all that they call. It changes no IR, and holds only until something does."""
+class ModuleReading:
+    """Of some functions and all that they call."""
 
-    def __init__(self, targets: Targets, conservative: bool, extra_percent: int) -> None:
-        self._extra_percent, self._search = extra_percent, Search()
-        self.blocks: list[BlockPlan] = []
-        """Of the blocks that are to change, outer ones first."""
-        self.missed: set[Operation] = set()
-        """The functions and region ops that stay above their limits."""
-        self._inside: dict[Operation, list[_Block]] = {}
+    def __init__(self, functions: Iterable[Operation], planning: Planning) -> None:
+        self._planning = planning
+        self.inside: dict[Operation, list[BlockSearch]] = {}
         """For each function and region op. One comes after all that it runs."""
-        self._callees: dict[Operation, Operation] = {}
+        self.callees: dict[Operation, Operation] = {}
         """By call."""
-        self._limits: dict[Operation, int] = {}
-        analyses = ModuleAnalyses()
-        for function in analyses.with_callees(targets):
-            self._read(function, analyses.of(function, conservative))
-        called = set(self._callees.values())
-        for function, target in targets.items():
-            if target is not None:
-                self._limit(function, target)
-            elif not (function in called and is_private(function)):
-                self._limit(function, int(self._lowest(function) * (1 + _SLACK)))
-        for holder in reversed(self._inside):
-            if holder in self._limits:
-                self._plan(holder, self._limits[holder])
+        for function in planning.analyses.with_callees(functions):
+            self._read(function, planning.of(function))
 
     def _read(self, holder: Operation, analyses: FunctionAnalyses) -> None:
         def held_inside(op: Operation) -> int:
             if op.implements(Call) and (callee := analyses.calls.callee(op)):
-                self._callees[op] = callee
+                self.callees[op] = callee
             elif op.implements(RegionFlow):
                 self._read(op, analyses)
-            return self._lowest(op)
+            return self.lowest(op)
 
         blocks = []
         for region in holder.regions:
             level = 0
             for block in analyses.order.blocks(region):
                 reading = BlockReading(block, analyses.dependences, Levels(analyses.function), held_inside)
-                blocks.append(_Block(analyses.function, reading, level, self._search, self._extra_percent))
+                blocks.append(BlockSearch(analyses.function, reading, level, self._planning))
                 level += reading.program.between[-1]
-        self._inside[holder] = blocks
+        self.inside[holder] = blocks
 
-    def _lowest(self, op: Operation) -> int:
+    def lowest(self, op: Operation) -> int:
         """The least that it can be made to hold inside. A call that closes a cycle counts as nothing."""
-        blocks = self._inside.get(self._callees.get(op, op), ())
+        blocks = self.inside.get(self.callees.get(op, op), ())
         return max((block.start + block.lowest() for block in blocks), default=0)
 
+
+class ModulePlan:
+    """It changes no IR, and holds only until something does."""
+
+    def __init__(self, reading: ModuleReading, targets: Targets, ceilings: Mapping[Operation, int] = {}) -> None:
+        """A function with no target goes at least as low as its ceiling, if it can."""
+        self._reading = reading
+        self.blocks: list[BlockPlan] = []
+        """Of the blocks that are to change, outer ones first."""
+        self.missed: set[Operation] = set()
+        """The functions and region ops that stay above their limits."""
+        self.targets: dict[Operation, int] = {}
+        """In bytes, of the functions that have one of their own."""
+        called = set(reading.callees.values())
+        for function, target in targets.items():
+            if target is not None:
+                self.targets[function] = target
+            elif not (function in called and is_private(function)):
+                low = int(reading.lowest(function) * (1 + _SLACK))
+                self.targets[function] = min(low, ceilings.get(function, low))
+        self._limits = dict(self.targets)
+        for holder in reversed(reading.inside):
+            if holder in self._limits:
+                self._plan(holder, self._limits[holder])
+
     def _limit(self, op: Operation, target: int) -> None:
-        holder = self._callees.get(op, op)
+        holder = self._reading.callees.get(op, op)
         self._limits[holder] = min(target, self._limits.get(holder, target))
 
     def _plan(self, holder: Operation, limit: int) -> None:
-        for block in self._inside[holder]:
+        for block in self._reading.inside[holder]:
             plan = block.plan(limit - block.start)
             if plan.target > limit - block.start:
                 self.missed.add(holder)

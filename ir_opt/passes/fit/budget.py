@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -13,9 +13,10 @@ from ir_opt.analysis.peak.profile import SpaceProfile
 from ir_opt.ir.diagnostics import Diagnostic, MLIRError
 from ir_opt.ir.operation import Operation
 from ir_opt.passes.base import BufferPass, CompositePass, Pass, PassContext
-from ir_opt.passes.fit.blocks import ModulePlan, Targets
+from ir_opt.passes.fit.blocks import ModulePlan, Planning, Targets
 from ir_opt.passes.fit.explain import explain
-from ir_opt.passes.fit.parts import split_into_parts
+from ir_opt.passes.fit.plans import Search
+from ir_opt.passes.fit.splits import plan_with_splits
 from ir_opt.passes.fit.trials import Trial
 from ir_opt.passes.fit.writing import write
 from ir_opt.passes.minimize_peak_memory import MinimizePeakMemory
@@ -53,9 +54,9 @@ class SliceAndRecompute(_Options):
     name = "fit-memory"
 
     def run_on_module(self, root: Operation, context: PassContext) -> None:
+        planning = Planning(context.analyses, self.conservative, self.max_extra_work, Search())
         if self.budget is None:
-            self._split(functions(root), context)
-            self._fit(dict.fromkeys(functions(root)), context)
+            _fit(dict.fromkeys(functions(root)), planning, context)
             return
         peaks = peaks_of(root, context.arguments_of)
         targets = {
@@ -65,48 +66,13 @@ class SliceAndRecompute(_Options):
         }
         if not targets:
             return
-        self._split(targets, context)
         if all(map(_is_counted_exactly, targets)):
-            self._fit(targets, context)
+            _fit(targets, planning, context)
             peaks = peaks_of(root, context.arguments_of)
         else:
-            peaks = self._fit_by_trials(root, targets, self.budget, context)
+            peaks = _fit_by_trials(root, targets, self.budget, planning, context)
         for function, peak in peaks.items():
             self._judge(function, peak, self.budget, context)
-
-    def _split(self, callers: Iterable[Operation], context: PassContext) -> None:
-        for function in context.analyses.with_callees(callers):
-            split_into_parts(context.analyses.of(function, self.conservative).dependences, context)
-
-    def _plan(self, targets: Targets) -> ModulePlan:
-        return ModulePlan(targets, self.conservative, self.max_extra_work)
-
-    def _fit(self, targets: Targets, context: PassContext) -> None:
-        blocks = self._plan(targets).blocks
-        explain(blocks, context)
-        write(blocks)
-
-    def _fit_by_trials(
-        self, root: Operation, targets: Targets, budget: int, context: PassContext
-    ) -> dict[Operation, SpaceProfile]:
-        """A plan only estimates what loops, calls and dynamic sizes hold, so it may take a lower target to meet the
-        budget. Returns the peaks of the plan that is kept."""
-        for number in count(1):
-            trial = Trial(plan := self._plan(targets))
-            peaks = peaks_of(root, context.arguments_of)
-            over = {function: peak.peak for function, peak in peaks.items() if peak.peak > budget}
-            lower: Targets = {
-                function: int(target * (budget / peak) ** number)
-                for function, peak in over.items()
-                if number < _MOST_TRIALS and function not in plan.missed and (target := targets.get(function))
-            }
-            following = {**targets, **(lower or dict.fromkeys(over))}
-            if following == targets or number > _MOST_TRIALS:
-                break
-            trial.take_back()
-            targets = following
-        trial.keep(context)
-        return peaks
 
     def _judge(self, function: Operation, peak: SpaceProfile, budget: int, context: PassContext) -> None:
         name, reached = describe(function), peak.bound_text(peak.peak)
@@ -119,6 +85,37 @@ class SliceAndRecompute(_Options):
                 "known here; --arg-shapes can give the sizes of its arguments"
             )
             context.report(Diagnostic("warning", message, function.position))
+
+
+def _fit(targets: Targets, planning: Planning, context: PassContext) -> ModulePlan:
+    plan = plan_with_splits(targets, planning, context)
+    explain(plan.blocks, context)
+    write(plan.blocks)
+    return plan
+
+
+def _fit_by_trials(
+    root: Operation, targets: Targets, budget: int, planning: Planning, context: PassContext
+) -> dict[Operation, SpaceProfile]:
+    """A plan only estimates what loops, calls and dynamic sizes hold, so it may take a lower target to meet the
+    budget. Returns the peaks of the plan that is kept."""
+    for number in count(1):
+        trial = Trial(planning.analyses.with_callees(targets))
+        plan = _fit(targets, planning, trial.context)
+        peaks = peaks_of(root, context.arguments_of)
+        over = {function: peak.peak for function, peak in peaks.items() if peak.peak > budget}
+        lower: Targets = {
+            function: int(target * (budget / peak) ** number)
+            for function, peak in over.items()
+            if number < _MOST_TRIALS and function not in plan.missed and (target := targets.get(function))
+        }
+        following = {**targets, **(lower or dict.fromkeys(over))}
+        if following == targets or number > _MOST_TRIALS:
+            break
+        trial.take_back()
+        targets = following
+    trial.keep(context)
+    return peaks
 
 
 def _is_counted_exactly(function: Operation) -> bool:

@@ -13,9 +13,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ir_opt.analysis.access.axes import axis_of
-from ir_opt.analysis.access.dependences import Dependences
+from ir_opt.analysis.access.dependences import Dependences, ops_between
 from ir_opt.analysis.access.footprints import loop_sizes, structure_of
 from ir_opt.analysis.lifetime.history import History
+from ir_opt.analysis.peak.levels import Levels
+from ir_opt.analysis.predicates import padding_of
 from ir_opt.ir.builder import InsertionPoint
 from ir_opt.ir.layouts import static_shape
 from ir_opt.ir.operation import Operation
@@ -43,6 +45,7 @@ class _Reach(NamedTuple):
 
 
 class _Split(NamedTuple):
+    history: History
     dimension: int
     parts: Sequence[range]
     writers: Mapping[Operation, int]
@@ -51,19 +54,34 @@ class _Split(NamedTuple):
     """By operand."""
 
 
-def split_into_parts(dependences: Dependences, context: PassContext) -> None:
-    """Later buffers go first, since the parts of their writers may read earlier ones in parts."""
-    histories = dependences.histories
-    for allocation in reversed(histories.allocations):
-        history = histories.of(allocation)
-        if not (history and _has_only_structured_users(history, dependences)):
-            continue
-        dimensions = range(len(static_shape(history.value)))
-        if split := next(filter(None, (_split_along(history, each) for each in dimensions)), None):
-            name = history.value.name or "this buffer"
-            context.remark(allocation, f"{name} is read only in {len(split.parts)} parts, so each gets its own buffer")
-            context.statistics["buffers split into parts"] += 1
-            _carry_out(history, split)
+def has_parts(allocation: Operation, dependences: Dependences) -> bool:
+    return _split_of(allocation, dependences) is not None
+
+
+def split_into_parts(allocation: Operation, dependences: Dependences, context: PassContext) -> bool:
+    """Returns whether it had parts. The parts of its writers may then read an earlier buffer in parts."""
+    if (split := _split_of(allocation, dependences)) is None:
+        return False
+    name = allocation.result.name or "this buffer"
+    context.remark(allocation, f"{name} is read only in {len(split.parts)} parts, so each gets its own buffer")
+    context.statistics["buffers split into parts"] += 1
+    _carry_out(split)
+    return True
+
+
+def _split_of(allocation: Operation, dependences: Dependences) -> _Split | None:
+    history = dependences.histories.of(allocation)
+    if not (history and _has_only_structured_users(history, dependences)):
+        return None
+    dimensions = range(len(static_shape(history.value)))
+    split = next(filter(None, (_split_along(history, each) for each in dimensions)), None)
+    return split if split and _can_be_padded(history) else None
+
+
+def _can_be_padded(history: History) -> bool:
+    """Each part has padding of its own, and nothing is added around an op whose need is only estimated."""
+    levels, ops = Levels(history.graph.order.function), ops_between(history.op, history.accesses[-1].op)
+    return not padding_of(history.op) or (ops is not None and not any(levels.change_at(op).may_hold_more for op in ops))
 
 
 def _has_only_structured_users(history: History, dependences: Dependences) -> bool:
@@ -83,22 +101,20 @@ def _has_only_structured_users(history: History, dependences: Dependences) -> bo
 def _split_along(history: History, dimension: int) -> _Split | None:
     root = history.value
     whole = range(static_shape(root)[dimension] or 0)
-    writers, others = {}, {}
+    across, others = dict[Operation, dict[int, _Reach]](), dict[Operation, dict[int, _Reach]]()
     for access in history.accesses[:-1]:
         op, numbers = access.op, access.users[access.op]
         reaches = {n: reach for n in numbers if (reach := _reach_of(op.operands[n], root, dimension))}
         if len(reaches) < len(numbers):
             return None
-        if all(reach.part != whole for reach in reaches.values()):
-            others[op] = reaches
-        elif (loop := _loop_through(op, reaches, whole)) is not None:
-            writers[op] = loop
-        else:
-            return None
+        (across if any(reach.part == whole for reach in reaches.values()) else others)[op] = reaches
     parts = sorted({each.part for reaches in others.values() for each in reaches.values()}, key=lambda part: part.start)
     if not 2 <= len(parts) <= _MOST_PARTS or sum(map(len, parts)) != len(whole):
         return None
-    return _Split(dimension, parts, writers, others) if all(a.stop == b.start for a, b in pairwise(parts)) else None
+    if any(a.stop != b.start for a, b in pairwise(parts)):
+        return None
+    writers = {op: loop for op, reaches in across.items() if (loop := _loop_through(op, reaches, whole)) is not None}
+    return _Split(history, dimension, parts, writers, others) if len(writers) == len(across) else None
 
 
 def _reach_of(operand: Value, root: Value, dimension: int) -> _Reach | None:
@@ -124,7 +140,8 @@ def _loop_through(op: Operation, reaches: Mapping[int, _Reach], whole: range) ->
     return None
 
 
-def _carry_out(history: History, split: _Split) -> None:
+def _carry_out(split: _Split) -> None:
+    history = split.history
     root, allocation, free = history.value, history.op, history.accesses[-1].op
     buffer, storages = Buffer(root, is_movable=True), {}
     for part in split.parts:

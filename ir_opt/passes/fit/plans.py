@@ -24,6 +24,7 @@ _MOST_COMPARED = 16
 """Of the earlier stretches whose last task looks the same."""
 _LOOPS_FOR_ALL_WORK = 10_000
 """To repeat all the arithmetic costs as much as this many loops."""
+_DEARER_THAN_ANY_PLAN = 1e9
 
 
 @dataclass(eq=False)
@@ -54,9 +55,6 @@ class _Way(NamedTuple):
     price: Price | None = None
     thickness: int | None = None
     """None for the thinnest, with a plan of its own inside."""
-
-
-_NO_WAY = _Way(math.inf, 0)
 
 
 class _Offers:
@@ -112,7 +110,7 @@ class Planner:
     def plan(self, target: int) -> list[Task | Loop]:
         """For a target that it reaches."""
         steps: list[Task | Loop] = []
-        for stretch, way in self._stretches(target):
+        for stretch, way in _stretches(self._path(target)):
             if way.price is None or way.loop is None:
                 steps.append(self.program.tasks[stretch.start])
             else:
@@ -128,15 +126,13 @@ class Planner:
                 return self.program.heights[stretch.start]
             return self.program.between[stretch.stop] + max(way.price.whole, way.price.outside)
 
-        return max(self._stretches(target), key=lambda step: held(*step), default=(range(0), None))[0]
+        return max(_stretches(self._path(target)), key=lambda step: held(*step), default=(range(0), None))[0]
 
-    def _stretches(self, target: int) -> Iterator[tuple[range, _Way]]:
-        """From the last."""
-        path, end = self._path(target), len(self.program.tasks)
-        while path and end:
-            way = path[end]
-            yield (stretch := range(end - (way.price.length if way.price else 1), end)), way
-            end = stretch.start
+    def obstacles(self, target: int) -> list[int]:
+        """The tasks that stay above a target, in the plan that leaves the fewest there."""
+        path = self._shortest_path(target, toll=_DEARER_THAN_ANY_PLAN)
+        alone = (stretch.start for stretch, way in _stretches(path) if way.price is None)
+        return sorted(place for place in alone if self.program.heights[place] > target)
 
     def _loop(self, group: Group, price: Price, thickness: int | None, target: int) -> Loop:
         whole = [buffer for buffer in group.uses if buffer not in group.scratch]
@@ -156,13 +152,13 @@ class Planner:
             self._paths[target] = self._shortest_path(target)
         return self._paths[target]
 
-    def _shortest_path(self, target: int) -> list[_Way] | None:
-        """The best way to each position."""
+    def _shortest_path(self, target: int, toll: float = math.inf) -> list[_Way] | None:
+        """The best way to each position. A task that stays above the target costs the toll."""
         program, path = self.program, [_Way(0, 0)]
         reached, too_high = 0, -LONGEST - 1
         for last, height in enumerate(program.heights):
             too_high = last if height > target else too_high
-            way = _NO_WAY if height > target else _Way(path[last].cost, path[last].work)
+            way = _Way(path[last].cost + (toll if height > target else 0), path[last].work)
             # A last task that frees next to nothing may as well run on its own.
             room, freed = target - program.between[last + 1], height - program.between[last + 1]
             if last - too_high <= LONGEST and room >= 0 and freed > height // 64:
@@ -215,6 +211,15 @@ class Planner:
                 return offers
         known.append(_Offers(self, last, loop))
         return known[-1]
+
+
+def _stretches(path: Sequence[_Way] | None) -> Iterator[tuple[range, _Way]]:
+    """From the last."""
+    end = len(path) - 1 if path else 0
+    while path and end:
+        way = path[end]
+        yield (stretch := range(end - (way.price.length if way.price else 1), end)), way
+        end = stretch.start
 
 
 def _cost(price: Price, thickness: int, loop: int) -> float:

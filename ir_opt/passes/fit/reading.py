@@ -87,6 +87,7 @@ class BlockReading:
 
     def _add_movable(self, root: Value, model: Operation) -> Buffer:
         buffer = Buffer(root, static_shape(root), padding_of(model), _kind_of(model), is_movable=True, model=model)
+        buffer.is_handed_in = root is not model.result
         self._current[root], self._sizes[buffer] = buffer, self.levels.estimated_bytes(model.result)
         return buffer
 

@@ -32,16 +32,13 @@ class Buffer:
     """Only structured ops use it, so it may have any storage. Any other stays in its root, and keeps its own free."""
     model: Operation | None = None
     """Its allocation, or for one that a loop hands to the block, one like it."""
+    is_handed_in: bool = False
 
     @property
     def allocation(self) -> Operation:
         """Its `model`, which any buffer that the block allocates has."""
         assert self.model
         return self.model
-
-    @property
-    def is_handed_in(self) -> bool:
-        return self.root is not None and self.model is not None and self.root is not self.model.result
 
 
 SHARED = Buffer()

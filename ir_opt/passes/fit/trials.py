@@ -1,31 +1,40 @@
-"""Writes a plan in such a way that it can be taken back, once its real peak is known."""
+"""Lets the pass change some functions and take that back, once it knows what came of it."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+from ir_opt.analysis.access.footprints import is_inside
+from ir_opt.analysis.flow.order import ops_in
 from ir_opt.ir.blocks import Block
-from ir_opt.ir.cloning import clone_operation
+from ir_opt.ir.cloning import IRMapping, clone_operation
+from ir_opt.ir.definitions import Trait
 from ir_opt.ir.diagnostics import Diagnostic
 from ir_opt.ir.operation import Operation
+from ir_opt.ir.values import Value
 from ir_opt.passes.base import PassContext
-from ir_opt.passes.fit.blocks import ModulePlan
-from ir_opt.passes.fit.explain import explain
-from ir_opt.passes.fit.writing import write
 
 
 class Trial:
-    """It ends with `keep` or with `take_back`."""
+    """It starts before the first change, and ends with `keep` or with `take_back`."""
 
-    def __init__(self, plan: ModulePlan) -> None:
+    def __init__(self, functions: Iterable[Operation]) -> None:
         self._remarks: list[Diagnostic] = []
-        self._context = PassContext(self._remarks.append)
-        functions = dict.fromkeys(block.function for block in plan.blocks)
-        self._copies = {function: clone_operation(function) for function in functions}
-        explain(plan.blocks, self._context)
-        write(plan.blocks)
+        self.context = PassContext(self._remarks.append)
+        """For what is said of the changes."""
+        self._stand_ins: dict[Value, Value] = {}
+        self._copies = {function: self._copy(function) for function in functions}
+
+    def _copy(self, function: Operation) -> Operation:
+        """An op with a region counts as a function at the top level. Its copy must be no user of what is around it."""
+        mapping = IRMapping()
+        for value in _outer_values_of(function):
+            mapping.map(value, self._stand_ins.setdefault(value, Value(value.type, value.owner)))
+        return clone_operation(function, mapping)
 
     def keep(self, context: PassContext) -> None:
         """Only now does the user hear of it."""
-        context.statistics.update(self._context.statistics)
+        context.statistics.update(self.context.statistics)
         if context.explain:
             for remark in self._remarks:
                 context.explain(remark)
@@ -33,8 +42,17 @@ class Trial:
             copy.erase()
 
     def take_back(self) -> None:
+        """Each op gives way to a copy of what it was."""
         for function, copy in self._copies.items():
             _restore(function, copy)
+        for value, stand_in in self._stand_ins.items():
+            stand_in.replace_all_uses_with(value)
+
+
+def _outer_values_of(function: Operation) -> list[Value]:
+    if function.has_trait(Trait.ISOLATED):
+        return list(function.operands)
+    return [value for op in ops_in(function) for value in op.operands if not is_inside(value, function)]
 
 
 def _restore(function: Operation, copy: Operation) -> None:
