@@ -179,6 +179,7 @@ def test_what_is_stored(text, stored):
         (generic("linalg.yield %x"), True, True),
         (generic("linalg.yield %x", ', library_call = "f"'), False, False),
         (f"linalg.exp ins(%b : {M}) outs(%a : {M})", True, True),
+        (f'linalg.exp {{library_call = "f"}} ins(%b : {M}) outs(%a : {M})', False, False),
         (f"linalg.reciprocal ins(%b : {M}) outs(%a : {M})", False, True),
         (f"linalg.map ins(%b : {M}) outs(%a : {M}) (%x: f32) {{ linalg.yield %x : f32 }}", False, True),
         (f"linalg.elementwise kind=#linalg.elementwise_kind<exp> ins(%b : {M}) outs(%a : {M})", False, False),

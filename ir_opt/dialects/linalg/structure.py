@@ -130,14 +130,15 @@ def _outline(op: Prototype, types: Sequence[Type], nest_of: _NestOf, accumulates
             return None
         if map.symbol_count or map.dimension_count != nest.maps[0].dimension_count:
             return None
+    is_whole_story = "library_call" not in op.attributes
     return Structure(
         maps=tuple(map if isinstance(type, MemRefType) else None for map, type in zip(nest.maps, types, strict=True)),
         outputs=tuple(outputs),
         accumulated=tuple(outputs) if accumulates else (),
         reductions=nest.reductions,
         is_generic=nest_of is _generic,
-        has_generic_form=bodies.is_known(op),
-        takes_any_layout=not isinstance(op.spelling, Opaque) and "library_call" not in op.attributes,
+        has_generic_form=is_whole_story and bodies.is_known(op),
+        takes_any_layout=not isinstance(op.spelling, Opaque) and is_whole_story,
     )
 
 
