@@ -69,7 +69,7 @@ class Dependences:
         if root not in self._lost_at:
             self._lost_at[root] = self._find_loss(root)
         lost_at = self._lost_at[root]
-        if root.block is not at.block and _may_be_among_threads(at, root) and not is_understood(at):
+        if root.block is not at.block and may_be_among_threads(at, root) and not is_understood(at):
             return False
         if isinstance(lost_at, bool):
             return lost_at
@@ -158,7 +158,7 @@ def ops_between(first: Operation, last: Operation) -> list[Operation] | None:
     return ops if (ops[-1] if ops else first).next is last else None
 
 
-def _may_be_among_threads(op: Operation, root: Value) -> bool:
+def may_be_among_threads(op: Operation, root: Value) -> bool:
     """Below the root's definition, a region around the op may be run by several threads at once."""
     home = root.block.owner if root.block else None
     around = takewhile(lambda each: each is not home, islice(op.ancestors(), 1, None))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 
 from ir_opt.analysis.access import coverage
-from ir_opt.analysis.access.dependences import Dependences
+from ir_opt.analysis.access.dependences import Dependences, may_be_among_threads
 from ir_opt.analysis.access.footprints import Footprint, footprints_of, is_inside, loop_sizes, structure_of
 from ir_opt.analysis.access.polynomials import estimate
 from ir_opt.analysis.access.uses import is_understood, uses_in
@@ -38,6 +38,7 @@ class BlockReading:
     ) -> None:
         self.block, self.levels, self._held_inside = block, levels, held_inside
         self._dependences, self._histories = dependences, dependences.histories
+        self._may_hold_barrier = not all(map(is_understood, block))
         self.floating: dict[Operation, None] = {}
         """The allocations and views, which stand wherever they are first needed."""
         self.frees: list[Operation] = []
@@ -114,8 +115,8 @@ class BlockReading:
         if self._dependences.is_constant(root):
             return False
         # Other threads may run this block too, on the same buffer from outside it.
-        is_in_other_threads = bool(self._dependences.graph.barriers) and root.block is not self.block
-        return is_in_other_threads or not self._dependences.is_private(root, at)
+        meets_others = self._may_hold_barrier and root.block is not self.block and may_be_among_threads(at, root)
+        return meets_others or not self._dependences.is_private(root, at)
 
     def _needed_by(self, op: Operation) -> list[Buffer]:
         operands = (value for inner in ops_in(op) for value in inner.operands)

@@ -35,6 +35,33 @@ func.func @barrier() {
   return
 }
 
+// An undeclared op or a call may be a barrier too.
+// CHECK-LABEL: @unknown_among_threads
+// CHECK: linalg.fill {{.*}} outs(%mine
+// CHECK: "team.wait"
+// CHECK: scf.for
+func.func @unknown_among_threads() {
+  %zero = arith.constant 0.0 : f32
+  %w = memref.get_global @weights : !square
+  %both = memref.alloc() : !row
+  scf.forall (%thread) in (2) {
+    %t = memref.alloc() : !square
+    linalg.fill ins(%zero : f32) outs(%t : !square)
+    linalg.matmul ins(%w, %w : !square, !square) outs(%t : !square)
+    %mine = memref.subview %both[%thread] [1] [1] : !row to !cell
+    linalg.fill ins(%zero : f32) outs(%mine : !cell)
+    "team.wait"() : () -> ()
+    %sums = memref.alloc() : !row
+    linalg.fill ins(%zero : f32) outs(%sums : !row)
+    linalg.reduce { arith.addf } ins(%t : !square) outs(%sums : !row) dimensions = [1]
+    memref.dealloc %t : !square
+    func.call @use(%sums, %both) : (!row, !row) -> ()
+    memref.dealloc %sums : !row
+  }
+  memref.dealloc %both : !row
+  return
+}
+
 // CHECK-LABEL: @device
 // CHECK: gpu.dealloc
 // CHECK: gpu.set_default_device
