@@ -50,7 +50,7 @@ class Expectations:
                     self._fail(f'expected {expected.severity} "{expected.text}" was not produced', expected.position)
 
     def _match(self, diagnostic: Diagnostic) -> None:
-        severity, message, position, _ = diagnostic
+        severity, message, position = diagnostic.severity, diagnostic.message, diagnostic.position
         line = position.line if position and position.source is self._source else None
         alike = [expected for expected in self._by_line[line] if expected.pattern.search(message)]
         if matches := [expected for expected in alike if expected.severity == severity]:

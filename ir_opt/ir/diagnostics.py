@@ -18,13 +18,15 @@ class Diagnostic(NamedTuple):
     message: str
     position: Position | None = None
     notes: tuple[Diagnostic, ...] = ()
+    snippet: tuple[str, ...] = ()
+    """Lines for the user to copy, which follow the message."""
 
     def render(self, style: Callable[[str, str], str] = lambda role, text: text) -> str:
         """`style` dresses up a piece of text by its role: a severity, "place" or "caret"."""
         place = style("place", f"{printable(str(self.position))}: ") if self.position else ""
         # Indented, what follows a newline in a name cannot pass for another diagnostic.
         message = "\n  ".join(map(printable, self.message.split("\n")))
-        lines = [f"{place}{style(self.severity, f'{self.severity}:')} {message}"]
+        lines = [f"{place}{style(self.severity, f'{self.severity}:')} {message}", *map(printable, self.snippet)]
         if self.position:
             excerpt, indent = _excerpt(self.position)
             lines += [excerpt, indent + style("caret", "^") + _hidden_character(self.position)]

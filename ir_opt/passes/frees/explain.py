@@ -117,4 +117,5 @@ def _declaration(op: Operation, fact: str, keys: str) -> list[Diagnostic]:
         return []
     table, name = ("functions", callee[-1]) if callee else ("ops", op.name)
     key = "".join(c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08X}" for c in name)
-    return [note(f"if '{key}' {fact}, say so with --load-ops:\n[{table}.\"{key}\"]\n{keys}", op.position)]
+    snippet = f'[{table}."{key}"]', *keys.splitlines()
+    return [Diagnostic("note", f"if '{key}' {fact}, say so with --load-ops:", op.position, snippet=snippet)]
