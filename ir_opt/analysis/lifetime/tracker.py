@@ -54,8 +54,6 @@ class Tracker(Machine):
         self._lost_values: list[Node] = []
         """So may all that the alias graph says these may be."""
         self._first_in_call = 0
-        self._stopped = FALSE
-        """The paths on which an assertion has failed. They stay in `reach`, so that its conditions stay small."""
 
     # The function
 
@@ -129,11 +127,11 @@ class Tracker(Machine):
 
     def _record(self, kind: FaultKind, op: Operation, buffer: Value, where: Condition, causes: Events = ()) -> None:
         known, conditions = self.faults.get((kind, op, buffer)), self.conditions
-        if not (where := conditions.without(where, self._stopped)) or (known and known.is_certain):
+        if not (where := conditions.without(where, self.stopped)) or (known and known.is_certain):
             return
-        inputs = conditions.is_certain(where, conditions.without(self.reach, self._stopped))
+        inputs = conditions.is_certain(where, conditions.without(self.reach, self.stopped))
         rests_on_turn = self.turn is not None and not conditions.is_certain(
-            where, conditions.without(self.turn, self._stopped)
+            where, conditions.without(self.turn, self.stopped)
         )
         where = conditions.both(where, inputs) or where
         cause = next((cause for cause, condition in reversed(causes) if conditions.both(condition, where)), None)
@@ -158,7 +156,7 @@ class Tracker(Machine):
         older, newer = (a, b) if a.number < b.number else (b, a)
         if newer.origin.is_new or (older.origin.is_new and newer.origin is not Origin.UNKNOWN):
             return FALSE
-        return self.conditions.atom(Atom((older, newer), None))
+        return self.conditions.atom(Atom((older.birth, newer.birth), None, birth=max(a.birth, b.birth)))
 
     def lose(self, buffer: Buffer) -> None:
         self._lost.add(buffer)
@@ -211,7 +209,7 @@ class Tracker(Machine):
 
     def _assume(self, condition: Condition) -> None:
         conditions = self.conditions
-        self._stopped = conditions.either(self._stopped, conditions.without(self.reach, condition))
+        self.stopped = conditions.either(self.stopped, conditions.without(self.reach, condition))
 
     def _declared(self, op: Operation, effects: OpEffects) -> None:
         for value in effects.accessed:
@@ -280,6 +278,7 @@ class Tracker(Machine):
                 self._report(FaultKind.FREE_BEFORE_WAIT, op, buffer, conditions.both(where, is_running), work)
             buffer.is_freed = conditions.either(buffer.is_freed, where)
             buffer.frees.append((self._blamed(op), where))
+            self.changes.append((buffer, None))
 
     def _free_unless_retained(self, op: Operation, freed: list[Value], conditional: ConditionalFree) -> None:
         conditions, both = self.conditions, self.conditions.both

@@ -1,7 +1,8 @@
 """Runs a region of several blocks.
 
 Model: the first block that paths wait at always runs next, so a loop ends before the code after it starts.
-A loop is the range from the target of a backward jump, its *header*, to the last block that jumps there.
+A loop is the range from the target of a backward jump, its *header*, to the last block that jumps there or to a header
+in the range. Paths that jump back wait at its end, so that all of them start the next turn together.
 Its invariant and its limits are those of `machine.py`.
 """
 
@@ -39,19 +40,27 @@ class BlockRun:
         self.depths = self._find_depths()
         self.first_in_turn = {block for header in self.loops for block in (header, *header.successors)}
         self.turns: dict[Block, Turns] = {}
-        """For each header, since the last jump forward to it."""
+        """For each header, in their order, since the last turn of an earlier one began."""
         self.in_last_turn: set[Block] = set()
         self.arrivals: defaultdict[Block, list[Arrival]] = defaultdict(list)
-        self.waiting: list[int] = []
+        self.waiting: list[tuple[int, int]] = []
+        """The block at or after which each waits, and how far back from there it goes on."""
 
     def _find_loops(self) -> dict[Block, _Loop]:
         order, activity = self.machine.analyses.order, self.machine.analyses.get(Activity)
-        return {
-            header: _Loop(n, not activity.is_eventful(order.starts[header], order.position_after(block.last)))
-            for n, block in enumerate(self.blocks)
-            for header in block.successors
-            if block.last and self.number[header] <= n
+        last_jumps = {
+            self.number[to]: n for n, block in enumerate(self.blocks) for to in block.successors if self.number[to] <= n
         }
+        loops: dict[Block, _Loop] = {}
+        later: list[tuple[int, int]] = []
+        for first, last in sorted(last_jumps.items(), reverse=True):
+            while later and later[-1][0] <= last:
+                last = max(last, later.pop()[1])
+            later.append((first, last))
+            header, jump = self.blocks[first], self.blocks[last].last
+            assert jump
+            loops[header] = _Loop(last, not activity.is_eventful(order.starts[header], order.position_after(jump)))
+        return loops
 
     def _find_depths(self) -> dict[Block, int]:
         """How many loops are around each block. A header lies outside its own."""
@@ -68,9 +77,10 @@ class BlockRun:
     def run(self) -> list[Exit]:
         machine, exits = self.machine, []
         outer = machine.context, machine.loop_depth, machine.turn
-        self._arrive(self.blocks[0], Arrival(machine.reach, {}))
+        self._arrive(self.blocks[0], Arrival(machine.reach, {}), 0)
         while self.waiting:
-            block = self.blocks[heappop(self.waiting)]
+            place, distance = heappop(self.waiting)
+            block = self.blocks[place - distance]
             self._enter(block)
             exits += machine.run_block(block)
             if block.last and block.successors and machine.reach:
@@ -78,9 +88,9 @@ class BlockRun:
         machine.context, machine.loop_depth, machine.turn = outer
         return exits
 
-    def _arrive(self, block: Block, arrival: Arrival) -> None:
+    def _arrive(self, block: Block, arrival: Arrival, place: int) -> None:
         if block not in self.arrivals:
-            heappush(self.waiting, self.number[block])
+            heappush(self.waiting, (place, place - self.number[block]))
         self.arrivals[block].append(arrival)
 
     def _enter(self, block: Block) -> None:
@@ -94,9 +104,11 @@ class BlockRun:
 
     def _begin_turn(self, header: Block) -> None:
         machine, is_quiet = self.machine, self.loops[header].is_quiet
+        while self.turns and self.number[next(reversed(self.turns))] > self.number[header]:
+            self.in_last_turn.discard(self.turns.popitem()[0])
         if header not in self.turns:
             self.turns[header] = Turns(machine, 1 if is_quiet else least_turns(self.depths[header]))
-        if self.turns[header].are_enough(map(machine.of, header.arguments)):
+        if self.turns[header].are_enough(machine.reach, {value: machine.of(value) for value in header.arguments}):
             self.in_last_turn.add(header)
         self.turns[header].begin(header.arguments)
         if is_quiet and not machine.runs_exactly:
@@ -107,13 +119,13 @@ class BlockRun:
         for to, reach, edge in zip(block.successors, self._ways(block, jump), machine.analyses.edges.jumps[jump]):  # noqa: B905
             if not reach:
                 continue
-            if self.number[to] > self.number[block]:
-                self.turns.pop(to, None)
-                self.in_last_turn.discard(to)
-            elif to in self.in_last_turn:
+            goes_back = self.number[to] <= self.number[block]
+            if goes_back and to in self.in_last_turn:
                 machine.guesses += 1
                 continue
-            self._arrive(to, Arrival(reach, machine.send([edge])))
+            self._arrive(
+                to, Arrival(reach, machine.send([edge])), self.loops[to].last if goes_back else self.number[to]
+            )
 
     def _ways(self, block: Block, jump: Operation) -> list[Condition]:
         """Where it can, all paths leave a loop in its last turn. To drop some would burden each later condition."""

@@ -10,12 +10,16 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from functools import reduce
+from itertools import count
 from typing import NamedTuple
 
 Condition = int
 FALSE, TRUE = 0, 1
 
 _DEEPEST = 2000
+
+now = count(1).__next__
+"""Orders the *births* of unknowns: the points of a run at which they get their values. 0 is before the run."""
 
 
 class TooComplex(Exception):
@@ -28,6 +32,8 @@ class Atom(NamedTuple):
     """The inputs that it is computed from. None if it may be tied to anything, as a forgotten flag may."""
     group: Hashable = None
     """Atoms of one group can take any values together, whatever sources they share."""
+    birth: int = 0
+    """That of the youngest thing that it asks about."""
 
 
 class Conditions:
@@ -52,6 +58,10 @@ class Conditions:
         return self._of_key[atom.key]
 
     def undecidable(self) -> Condition:
+        return self.atom(Atom(object(), None, birth=now()))
+
+    def parameter(self) -> Condition:
+        """A new atom that no loop takes for its own."""
         return self.atom(Atom(object(), None))
 
     def _node(self, atom: int, if_true: Condition, if_false: Condition) -> Condition:
@@ -92,15 +102,18 @@ class Conditions:
     def any_of(self, conditions: Iterable[Condition]) -> Condition:
         return reduce(self.either, conditions, FALSE)
 
-    def below(self, *conditions: Condition) -> list[Condition]:
-        """The nodes that they are made of, each after its parts."""
+    def below(self, *conditions: Condition, first_atom: int = 0) -> list[Condition]:
+        """The nodes that they are made of, each after its parts, down to those of an atom."""
         seen, pending = {FALSE, TRUE}, list(conditions)
         while pending:
-            if (node := pending.pop()) not in seen:
+            if (node := pending.pop()) not in seen and self.nodes[node][0] >= first_atom:
                 seen.add(node)
                 pending += self.nodes[node][1:]
         self.spend(len(seen))
         return sorted(seen)[2:]
+
+    def atoms_from(self, first_atom: int, condition: Condition) -> set[int]:
+        return {self.nodes[node][0] for node in self.below(condition, first_atom=first_atom)}
 
     def is_undecidable(self, condition: Condition) -> bool:
         """It may go either way, and no input is known to have a say."""
@@ -117,12 +130,13 @@ class Conditions:
                 groups[source].add(self.atoms[number].group or number)
         sources = {number: self.atoms[number].sources for number in numbers}
         unsure = {n for n, found in sources.items() if found is None or any(len(groups[s]) > 1 for s in found)}
-        return self.without(self._for_some(given, unsure), self._for_some(self.without(given, event), unsure))
+        return self.without(self.for_some(given, unsure), self.for_some(self.without(given, event), unsure))
 
-    def _for_some(self, condition: Condition, atoms: set[int]) -> Condition:
-        results = {FALSE: FALSE, TRUE: TRUE}
-        for node in self.below(condition):
+    def for_some(self, condition: Condition, atoms: set[int]) -> Condition:
+        """Where it holds for some values of these atoms."""
+        results: dict[Condition, Condition] = {}
+        for node in self.below(condition, first_atom=min(atoms)) if atoms else ():
             atom, high, low = self.nodes[node]
-            pair = results[high], results[low]
+            pair = results.get(high, high), results.get(low, low)
             results[node] = self.either(*pair) if atom in atoms else self._node(atom, *pair)
-        return results[condition]
+        return results.get(condition, condition)

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition
+from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition, now
 from ir_opt.analysis.symbolic.turns import EXACT_TURNS, Turns, least_turns
-from ir_opt.analysis.symbolic.values import Arrival, Exit, Symbol, Unknown, unrelated_sources_of
+from ir_opt.analysis.symbolic.values import Arrival, Exit, Symbol, Unknown, birth_of, unrelated_sources_of
 from ir_opt.ir.blocks import Region
 from ir_opt.ir.interfaces.scalars import Counts, Outcomes
 from ir_opt.ir.operation import Operation
@@ -31,6 +31,7 @@ class LoopRun:
         self.machine, self.op = machine, op
         self.turns = Turns(machine, least_turns(machine.loop_depth))
         self.ways_out: list[Arrival] = []
+        self._is_first_with_bounds = False
 
     def run(self) -> list[Arrival]:
         """Returns the ways to its results."""
@@ -54,17 +55,16 @@ class LoopRun:
                 exits = self._run_region(body)
         else:
             machine.guesses += 1
-            while exits and not self.turns.are_enough(self._carried_on(exits)):
+            while exits and not self._has_run_enough(exits):
                 self._turn(exits, self._has_turn(self.turns.count, lower, upper, step))
                 self.turns.begin(carried)
                 machine.symbols[counter] = Unknown(None)
                 exits = self._run_region(body)
         self._turn(exits, FALSE)
 
-    def _carried_on(self, exits: list[Exit]) -> list[Symbol]:
-        """What the next turn would start from."""
-        edges = self.machine.analyses.edges.to_arguments
-        return [operands[value] for _, op, operands in exits for edge in edges.get(op, ()) for value in edge.values]
+    def _has_run_enough(self, exits: list[Exit]) -> bool:
+        send, edges = self.machine.send, self.machine.analyses.edges.to_arguments
+        return all(self.turns.are_enough(reach, send(edges.get(op, ()), operands)) for reach, op, operands in exits)
 
     def _bounds(self) -> list[Symbol]:
         counts = self.op.interface(Counts)
@@ -73,19 +73,28 @@ class LoopRun:
         return [self.machine.of(b) if isinstance(b, Value) else Unknown(None) if b is None else b for b in bounds]
 
     def _has_turn(self, turn: int, lower: Symbol, upper: Symbol, step: Symbol) -> Condition:
-        """Given that it had those before. Loops with the same bounds run equally often."""
+        """Given that it had those before. Loops with the same bounds run equally often, as far as their first turns go.
+
+        A later turn stands for many, so to tie two loops there would leave out some ways in which they end together.
+        """
         if turn == 0:
             return self.machine.compare(_LESS, lower, upper)
         bounds = [bound for bound in (lower, upper, step) if isinstance(bound, int | Unknown)]
         if len(bounds) < 3 or not (sources := unrelated_sources_of(bounds)):  # Constants put the last turn far off.
             return self.machine.conditions.undecidable()
-        return self.machine.conditions.atom(Atom((*bounds, turn), sources, frozenset(bounds[:2])))
+        key, tied, least = tuple(bounds), self.machine.tied_turns, self.turns.least
+        self._is_first_with_bounds |= key not in tied
+        is_tied = turn < min(tied.setdefault(key, least), least)
+        if not (is_tied or self._is_first_with_bounds):
+            return self.machine.conditions.undecidable()
+        birth = birth_of(bounds) if is_tied else now()
+        return self.machine.conditions.atom(Atom((key, turn), sources, frozenset(bounds[:2]), birth))
 
     def _run_tested(self, exits: list[Exit]) -> None:
         """The first region ends in a test: operand 0 of its terminator."""
         machine, (head, body) = self.machine, self.op.regions
         while exits:
-            is_last = self.turns.are_enough(self._carried_on(exits))
+            is_last = self._has_run_enough(exits)
             self._turn(exits, TRUE)
             self.turns.begin(head.blocks[0].arguments)
             if not (exits := self._run_region(head)):

@@ -2,13 +2,14 @@
 
 Model: every way of a branch runs, each under its condition, and the values that arrive at a join are chosen by those.
 A small callee runs in place. A loop that does something to buffers runs a few times, and may end after each.
-Invariant: each path that is followed is a path of the function, up to conditions that are marked undecidable.
-Not tried: the later iterations that `turns.py` takes to be like earlier ones.
+Invariant: each path that is followed is a path of the function, up to conditions that are marked undecidable. Unless
+the machine `has_skipped_turns`, each path of the function does to buffers what one that is followed does.
+Not tried: a second run of the regions of an unknown op, and what `states.py` leaves out.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from ir_opt.analysis.flow.edges import Edge
 from ir_opt.analysis.function import FunctionAnalyses
@@ -43,6 +44,12 @@ class Machine(Scalars):
         """The condition under which the current turn of the innermost loop began."""
         self.has_skipped_turns = False
         """Some loop was left while its turns still differed."""
+        self.steps_for_proofs = self.conditions.steps
+        """That a loop's turns repeat."""
+        self.tied_turns: dict[Hashable, int] = {}
+        """For the bounds of a loop, the number of turns up to which all loops with them run equally often."""
+        self.stopped = FALSE
+        """The paths on which an assertion has failed. They stay in `reach`, so that its conditions stay small."""
         self._analyses_of = analyses_of
         self._exact_at: int | None = None
         self._among_blocks = False
@@ -136,7 +143,7 @@ class Machine(Scalars):
         if not isinstance(index, Unknown):
             return [self.conditions.undecidable() for _ in cases]
         group = index, tuple(cases)
-        return [self.conditions.atom(Atom((group, case), index.sources, group)) for case in cases]
+        return [self.conditions.atom(Atom((group, case), index.sources, group, index.birth)) for case in cases]
 
     def record_branch(self, op: Operation, ways: Sequence[Condition]) -> None:
         if not self.calls:

@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from ir_opt.analysis.predicates import element_at
-from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition, Conditions
+from ir_opt.analysis.symbolic.conditions import FALSE, TRUE, Atom, Condition, Conditions, now
 from ir_opt.analysis.symbolic.values import (
     Address,
     Buffer,
@@ -20,6 +20,7 @@ from ir_opt.analysis.symbolic.values import (
     Symbol,
     Truth,
     Unknown,
+    birth_of,
     sources_of,
     unrelated_sources_of,
 )
@@ -50,8 +51,8 @@ class Scalars:
         self.reach: Condition = TRUE
         self.symbols: dict[Value, Symbol] = {}
         self.buffers: list[Buffer] = []
-        self.stores: list[tuple[Buffer, int]] = []
-        """Each element of a list that has been set, in order."""
+        self.changes: list[tuple[Buffer, int | None]] = []
+        """In order, each element of a list that is set; with None, each buffer that is freed or no longer followed."""
         self.context: object = None
         """Changes in code that stands for several of its runs, where a list cannot be followed."""
         self.guesses = 0
@@ -74,17 +75,22 @@ class Scalars:
         if value not in self.symbols:
             constant = constant_of(value)
             self.symbols[value] = (
-                self.unknown(value, frozenset([value])) if constant is None else known(constant, value)
+                self.unknown(value, frozenset([value]), birth=0) if constant is None else known(constant, value)
             )
         return self.symbols[value]
 
     def define(self, value: Value, symbol: Symbol) -> None:
         self.symbols[value] = symbol
 
-    def unknown(self, value: Value, sources: frozenset[Hashable] | None) -> Symbol:
+    def unknown(self, value: Value, sources: frozenset[Hashable] | None, birth: int | None = None) -> Symbol:
         if value.type.may_refer_to_memory:
             return self.new_buffer(value, Origin.UNKNOWN)
-        return Truth(self.conditions.atom(Atom((value, object()), sources))) if value.type == I1 else Unknown(sources)
+        return self._of_type(value, Unknown(sources, now() if birth is None else birth))
+
+    def _of_type(self, value: Value, unknown: Unknown) -> Symbol:
+        if value.type != I1:
+            return unknown
+        return Truth(self.conditions.atom(Atom(unknown, unknown.sources, birth=unknown.birth)))
 
     def new_buffer(self, value: Value, origin: Origin) -> Pointer:
         buffer = Buffer(value, origin, len(self.buffers), self.reach, context=self.context)
@@ -152,9 +158,13 @@ class Scalars:
 
     def stop_following(self, symbols: Iterable[Symbol]) -> None:
         for buffer in (buffer for symbol in symbols if isinstance(symbol, Pointer) for buffer in symbol.buffers):
-            if buffer.elements is not None:
-                elements, buffer.elements = buffer.elements, None
-                self.give_away(elements.values())
+            self.stop_following_list(buffer)
+
+    def stop_following_list(self, buffer: Buffer) -> None:
+        if buffer.elements is not None:
+            elements, buffer.elements = buffer.elements, None
+            self.changes.append((buffer, None))
+            self.give_away(elements.values())
 
     def give_away(self, symbols: Iterable[Symbol]) -> None:
         """They go where we cannot follow them."""
@@ -241,7 +251,7 @@ class Scalars:
         # On the other paths there is no such list, or nothing may be read from this element.
         is_all = old is None or not self.conditions.without(buffer.exists, self.reach)
         buffer.elements[index] = new if is_all or old is None else self.choice(self.reach, new, old)
-        self.stores.append((buffer, index))
+        self.changes.append((buffer, index))
         return True
 
     def _compute(self, op: Operation, operands: list[Symbol]) -> Symbol | None:
@@ -259,14 +269,13 @@ class Scalars:
             return Truth(self.compare(compares.outcomes(op), *operands))
         if not all(isinstance(symbol, int | Unknown) for symbol in operands):
             return None
-        computed = self._result_of(op, operands)
-        return Truth(self.conditions.atom(Atom(computed, computed.sources))) if result.type == I1 else computed
+        return self._of_type(result, self._result_of(op, operands))
 
     def _result_of(self, op: Operation, operands: list[Symbol]) -> Unknown:
         """An op that leaves buffers alone may still read a clock or a queue, and give another answer each time."""
         is_repeatable = op.implements(Stateless)
         sources = sources_of(operands if operands and is_repeatable else [Unknown(_OUTSIDE_STATE), *operands])
-        result = Unknown(sources if _may_take_any_value(op) else None)
+        result = Unknown(sources if _may_take_any_value(op) else None, birth_of(operands) if is_repeatable else now())
         key = op.name, str(dict(op.attributes)), op.is_opaque and op, op.result.type, *operands
         return self._computed.setdefault(key, result) if is_repeatable else result
 
@@ -289,14 +298,14 @@ class Scalars:
             return int(outcomes.if_equal)
         if isinstance(a, int) and isinstance(b, int) and (outcomes.is_signed or min(a, b) >= 0):
             return int(outcomes.if_less if a < b else outcomes.if_greater)
-        pair, sources = frozenset([a, b]), unrelated_sources_of([a, b])
+        pair, sources, birth = frozenset([a, b]), unrelated_sources_of([a, b]), birth_of([a, b])
         # Whichever order of the two is met first names the atom.
-        is_less = conditions.atom(Atom((pair, outcomes.is_signed), sources, pair))
+        is_less = conditions.atom(Atom((pair, outcomes.is_signed), sources, pair, birth))
         is_swapped = self._first_of.setdefault(pair, a) != a
         less, greater = outcomes.if_less, outcomes.if_greater
         if is_swapped:
             less, greater = greater, less
-        is_equal = conditions.atom(Atom(pair, sources, pair))
+        is_equal = conditions.atom(Atom(pair, sources, pair, birth))
         return conditions.choice(is_equal, outcomes.if_equal, conditions.choice(is_less, less, greater))
 
 

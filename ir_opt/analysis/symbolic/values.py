@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ir_opt.analysis.symbolic.conditions import FALSE, Condition
+from ir_opt.analysis.symbolic.conditions import FALSE, Condition, now
 from ir_opt.ir.operation import Operation
 from ir_opt.ir.values import Value
 
@@ -43,6 +43,7 @@ class Buffer:
     """For a short list of flags, addresses or memrefs, while each access to it can be followed."""
     context: object = None
     """The run of a loop's body, or of a call, that made it."""
+    birth: int = field(default_factory=now)
 
 
 @dataclass(eq=False, frozen=True, slots=True)
@@ -51,6 +52,7 @@ class Unknown:
 
     sources: frozenset[Hashable] | None
     """As for an `Atom`."""
+    birth: int = field(default_factory=now)
 
 
 class Truth(NamedTuple):
@@ -90,6 +92,11 @@ class Exit(NamedTuple):
     reach: Condition
     op: Operation
     operands: Bindings
+
+
+def birth_of(symbols: Iterable[Symbol]) -> int:
+    """That of what is computed from these integers alone."""
+    return max((symbol.birth for symbol in symbols if isinstance(symbol, Unknown)), default=0)
 
 
 def sources_of(symbols: Iterable[Symbol]) -> frozenset[Hashable] | None:

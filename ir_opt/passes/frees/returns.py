@@ -9,6 +9,7 @@ from ir_opt.analysis.alias.graph import Node
 from ir_opt.analysis.find_functions import describe
 from ir_opt.analysis.lifetime.handovers import can_be_freed_through
 from ir_opt.analysis.lifetime.ownership import FaultKind
+from ir_opt.analysis.lifetime.results import Results
 from ir_opt.ir.diagnostics import Diagnostic
 from ir_opt.ir.interfaces import Allocation, Call
 from ir_opt.ir.operation import Operation
@@ -100,7 +101,6 @@ class Returns:
         # Which argument a callee hands back, the checker can tell if it follows the call.
         values = (node for node in origins if isinstance(node, Value) and node not in families.sources)
         handed_back = {value for value in values if families.convention.only_hands_back(value, families.analyses)}
-        unfollowed = self._returned_with(FaultKind.RETURNS_UNKNOWN).intersection(graph.descendants(handed_back))
 
         def is_foreign(node: Node) -> bool:
             if isinstance(node, Operation):
@@ -111,6 +111,14 @@ class Returns:
             is_unknown = (is_from_call and node not in handed_back) or node in graph.held_by_unknown
             return is_unknown and node not in families.sources
 
+        # Where the checker has lost track of a result, it may be all that the graph says.
+        lent = (node for node in origins if node not in families.sources and not graph.sources.get(node))
+        overlapping = families.analyses.get(Results).overlapping
+        shared = (node for (_, number), node in self.nodes.items() if number in overlapping)
+        unfollowed = self._returned_with(FaultKind.RETURNS_UNKNOWN) & {
+            *graph.descendants([*handed_back, *lent]),
+            *shared,
+        }
         unchecked = () if families.ownership.is_complete else set(self.nodes.values()) - families.sources.keys()
         unfreeable = (node for (op, n), node in self.nodes.items() if not can_be_freed_through(op.operands[n]))
         foreign = graph.descendants(filter(is_foreign, origins))

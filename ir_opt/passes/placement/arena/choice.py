@@ -141,12 +141,10 @@ class Choice:
             return False
         if any(self._result_counts[buffer] > 1 or not self._shows_all_of(buffer, type) for buffer in buffers):
             return False
-        if any(fault.kind is FaultKind.RETURNS_FREED for fault in self._ownership.faults):
-            return False  # No caller would free the copy.
-        if not any(graph.node(value) in self._borrowed for value in values):
-            return True
-        is_lent = any(fault.kind in _RETURNS_OTHERS for fault in self._ownership.faults)
-        return self._ownership.is_complete and not is_lent
+        kinds = {fault.kind for fault in self._ownership.faults}
+        if not self._ownership.is_complete or FaultKind.RETURNS_FREED in kinds:
+            return False  # No caller would free the copy of a freed buffer.
+        return kinds.isdisjoint(_RETURNS_OTHERS) or not any(graph.node(value) in self._borrowed for value in values)
 
     def _shows_all_of(self, buffer: Value, result: MemRefType) -> bool:
         """In the same order. Through a part, a caller can reach the rest, which a copy would not have."""
