@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
+import os
 import sys
 
 TYPE_CHECKING = False  # What is imported before `main` runs is not guarded against Ctrl-C.
@@ -13,18 +15,27 @@ if TYPE_CHECKING:
 def main() -> NoReturn:
     # The IR is cyclic and lives to the end, so collecting would only cost time.
     gc.disable()
+    status = 1
+    atexit.register(lambda: _skip_teardown(status))  # The first to be registered runs last.
     try:
         from ir_opt.cli.deferral import defer_imports
 
         defer_imports()
-        succeeded = run(sys.argv[1:])
+        status = 0 if run(sys.argv[1:]) else 1
     except (KeyboardInterrupt, BrokenPipeError) as error:
         from ir_opt.cli.signals import die_of
 
         die_of("SIGINT" if isinstance(error, KeyboardInterrupt) else "SIGPIPE")
-    # Frozen objects are spared the collection that Python makes as it exits.
-    gc.freeze()
-    sys.exit(0 if succeeded else 1)
+    sys.exit(status)
+
+
+def _skip_teardown(status: int) -> None:
+    """Python would now take apart every module and object, which nobody needs."""
+    try:
+        sys.stdout.flush()  # What a plug-in has printed.
+        sys.stderr.flush()
+    finally:
+        os._exit(status)
 
 
 def run(arguments: list[str]) -> bool:

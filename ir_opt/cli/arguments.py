@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +15,27 @@ from ir_opt.passes.pipeline import Step, parse_pipeline
 from ir_opt.passes.registry import PASSES, suggestion
 
 
-class OptionalValue(click.Option):
+class Option(click.Option):
+    """Its help is one line. Given that, click would import `inspect` to unindent it, which is slow."""
+
+    def __init__(self, *names: Any, help: str, **settings: Any) -> None:
+        super().__init__(*names, **settings)
+        self.help = help
+
+
+class Question(Option):
+    """A flag that prints its `answer` and ends the run. Click's own look for translations at every start."""
+
+    def __init__(self, *names: Any, answer: Callable[[click.Context], str], **settings: Any) -> None:
+        def reply(ctx: click.Context, option: click.Parameter, is_given: bool) -> None:
+            if is_given:
+                click.echo(answer(ctx))
+                ctx.exit()
+
+        super().__init__(*names, is_flag=True, is_eager=True, expose_value=False, callback=reply, **settings)
+
+
+class OptionalValue(Option):
     """`--flag[=VALUE]`. Given bare it has the value `implied`, and never takes the next argument."""
 
     def __init__(self, *names: Any, implied: str, **settings: Any) -> None:

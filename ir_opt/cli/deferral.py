@@ -9,7 +9,8 @@ from typing import Any
 _SELDOM_USED = (
     "lark",  # Its `__init__` imports every parser and the grammar loader. Its submodules can be had without.
     "traceback",  # For `logging`, which Lark imports.
-    "tokenize",  # For `inspect`, which `dataclasses` imports.
+    "inspect",  # For `dataclasses` and click.
+    "tokenize",  # For `linecache`.
 )
 
 

@@ -80,7 +80,6 @@ class BufferPass(Pass):
         raise NotImplementedError
 
 
-@dataclass(frozen=True)
 class MemoryPass(BufferPass):
     """A pass that lowers the peak, and so needs the frees to be there."""
 
@@ -96,7 +95,6 @@ class MemoryPass(BufferPass):
         self.rewrite(analyses, context)
 
 
-@dataclass(frozen=True)
 class CompositePass(BufferPass):
     """A list of passes. The manager runs, verifies, dumps and times each like any other."""
 

@@ -61,7 +61,7 @@ def make_pass(name: str, text: str) -> Pass:
     cls = find_pass(name)
     options = options_of(cls)
     values = {}
-    for given in re.finditer(_OPTION, text.strip()):
+    for given in re.finditer(_OPTION, text.strip()) if text else ():  # Spares compiling the pattern.
         if not given[0]:
             continue
         key, value = given["key"], given["quoted"][1:-1] if given["quoted"] else given["bare"]

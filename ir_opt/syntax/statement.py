@@ -121,12 +121,14 @@ class StatementReader:
         """The format has ended, so a new statement must begin."""
         cursor = self.cursor
         text, offset = cursor.text, cursor.offset
-        if lexical.SURE_START.match(text, offset) or offset == len(text) or text.startswith(("^", '"', "{-#"), offset):
+        if offset == len(text) or text.startswith(("}", "^", '"', "{-#"), offset):
             return
-        if lexical.ALIAS_DEFINITION.match(text, offset) or lexical.RESULTS.match(text, offset):
+        if cursor.on_new_line() and (text[offset] in "%!/" or cursor.peek_name()):
+            return
+        if any(start.match(text, offset) for start in (lexical.SURE_START, lexical.ALIAS_DEFINITION, lexical.RESULTS)):
             return
         name = cursor.peek_name()
-        if f"{context}.{name}" in SHORTENED or (cursor.on_new_line() and (name or text[offset] in "%!/")):
+        if f"{context}.{name}" in SHORTENED:
             return
         raise cursor.error(f"custom op '{name}' is unknown") if name else cursor.expected_operation()
 

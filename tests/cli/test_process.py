@@ -171,7 +171,7 @@ def test_a_hangup_stays_ignored_under_nohup(tmp_path):
 CTRL_C_AT_THE_FIRST_LARGE_IMPORT = """
 import signal, sys
 
-SMALL = {"ir_opt", "ir_opt._wiring", "ir_opt.ir", "ir_opt.ir.hooks", "ir_opt.cli", "__future__", "gc"}
+SMALL = {"ir_opt", "ir_opt._wiring", "ir_opt.ir", "ir_opt.ir.hooks", "ir_opt.cli", "__future__", "atexit", "gc"}
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 class Interrupter:

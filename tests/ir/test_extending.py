@@ -235,6 +235,12 @@ def test_a_broken_plugin_is_a_clear_error(ir_opt_command, tmp_path, code):
     assert "Traceback" not in result.stderr
 
 
+def test_a_plugin_can_print_as_the_process_ends(ir_opt_command, tmp_path):
+    env = install(tmp_path, "my_plugin", "import atexit\natexit.register(print, 'goodbye')") | {"PYTHONUNBUFFERED": ""}
+    result = ir_opt_command("-o", "out", stdin=KEEPS, cwd=tmp_path, env=env)
+    assert (result.returncode, result.stdout) == (0, "goodbye\n")
+
+
 def test_the_public_names_are_there_and_typed():
     assert all(getattr(ir_opt, name).__name__ == name for name in ir_opt.__all__)
     assert set(ir_opt.__all__) <= set(dir(ir_opt)) and not hasattr(ir_opt, "Context")

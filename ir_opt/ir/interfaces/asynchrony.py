@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ir_opt.ir.interfaces.selectors import Condition, Selector
 from ir_opt.ir.operation import Operation
 
 
-@dataclass(frozen=True, kw_only=True)
-class Asynchronous:
+class Asynchronous(NamedTuple):
     """An op that may return while it still uses its operands and what its regions capture.
 
     Waiting for any result that is not a memref, or for its queue, waits for the work.
@@ -23,8 +21,7 @@ class Asynchronous:
     queue: Callable[[Operation], Hashable] | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Wait:
+class Wait(NamedTuple):
     """An op that blocks until asynchronous work is complete."""
 
     applies: Condition = True

@@ -45,7 +45,6 @@ class OptimizeAllocationLiveness(BufferPass):
         _carry_out(plan, moves)
 
 
-@dataclass(frozen=True)
 class PrepareFrees(OptimizeAllocationLiveness):
     """The same as an early stage of a composite pass, where only the last placing of the frees is worth reporting."""
 
