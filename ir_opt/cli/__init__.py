@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def main() -> NoReturn:
     # The IR is cyclic and lives to the end, so collecting would only cost time.
     gc.disable()
-    status = 1
+    status: int | None = None
     atexit.register(lambda: _skip_teardown(status))  # The first to be registered runs last.
     try:
         from ir_opt.cli.deferral import defer_imports
@@ -29,8 +29,10 @@ def main() -> NoReturn:
     sys.exit(status)
 
 
-def _skip_teardown(status: int) -> None:
+def _skip_teardown(status: int | None) -> None:
     """Python would now take apart every module and object, which nobody needs."""
+    if status is None:  # A plug-in has exited by itself, with a status that only Python knows.
+        return
     try:
         sys.stdout.flush()  # What a plug-in has printed.
         sys.stderr.flush()

@@ -241,6 +241,12 @@ def test_a_plugin_can_print_as_the_process_ends(ir_opt_command, tmp_path):
     assert (result.returncode, result.stdout) == (0, "goodbye\n")
 
 
+@pytest.mark.parametrize("status", [0, 3])
+def test_a_pass_that_exits_keeps_its_status(ir_opt_command, tmp_path, status):
+    code = PLUGIN + f"def leave(*arguments):\n    raise SystemExit({status})\nGreet.run = leave"
+    assert ir_opt_command("--greet", stdin=KEEPS, env=install(tmp_path, "my_plugin:Greet", code)).returncode == status
+
+
 def test_the_public_names_are_there_and_typed():
     assert all(getattr(ir_opt, name).__name__ == name for name in ir_opt.__all__)
     assert set(ir_opt.__all__) <= set(dir(ir_opt)) and not hasattr(ir_opt, "Context")
